@@ -22,11 +22,16 @@ endif()
 find_package(Threads REQUIRED)
 link_libraries(Threads::Threads ${CMAKE_DL_LIBS})
 
-add_library(interpreter OBJECT ptx/arithmetic.cc ptx/execute.cc ptx/warp.cc)
-target_compile_options(interpreter PRIVATE -O3 -fwrapv)
+add_library(interpreter OBJECT ptx/access.cc ptx/arithmetic.cc ptx/atomics.cc ptx/execute.cc ptx/warp.cc)
+target_compile_options(interpreter PRIVATE -O3 -fwrapv -fno-math-errno)
 # The simulator runs where it was built, and is several times faster with the host's vector instructions.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+# They also give it a fused multiply-add that owes nothing to the C library.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 OR MINGW)
   target_compile_options(interpreter PRIVATE -march=native)
+endif()
+# On Windows, GCC does not align the stack for wide vectors: https://gcc.gnu.org/PR54412
+if(MINGW)
+  target_compile_options(interpreter PRIVATE -Wa,-muse-unaligned-vector-move)
 endif()
 
 add_library(machine OBJECT machine/devices.cc machine/faults.cc machine/run_state.cc machine/settings.cc ${system})

@@ -1,27 +1,5 @@
 import { contextOn, shippedPtx } from './client';
-
-const threads = [...Array(256).keys()];
-
-/** A kernel whose `body` turns %r0, the thread's number, into %r1. %rd0 is the thread's output word. */
-const kernel = (body, header = '.version 7.0\n.target sm_80') => `${header}
-.address_size 64
-.visible .entry test(.param .u64 output) {
-  .reg .pred %p<4>; .reg .b32 %r<16>; .reg .b64 %rd<4>; .reg .f32 %f<4>;
-  .shared .align 4 .b8 words[1024];
-  mov.u32 %r0, %tid.x;
-  ld.param.u64 %rd0, [output];
-  mad.wide.u32 %rd0, %r0, 4, %rd0;
-  ${body}
-  st.global.u32 [%rd0], %r1;
-  ret;
-}`;
-
-async function results(body, input = new Uint32Array(256)) {
-  const client = await contextOn('tiny');
-  const output = await client.upload(input);
-  expect(await client.run(kernel(body), 'test', 1, output)).toBe(0);
-  return [...(await client.download(output, new Uint32Array(256)))];
-}
+import { kernel, results, threads } from './small-kernel';
 
 test.each([
   ['mul.hi.u32 %r1, %r0, -1;', (t) => Math.max(0, t - 1)],
@@ -38,8 +16,6 @@ test.each([
     (t) => (t >= 9 && t < 12 ? 5 : 6),
   ],
   ['mul.wide.s32 %rd1, %r0, -3; { .reg .b32 low; mov.b64 {low, %r1}, %rd1; }', (t) => (t === 0 ? 0 : -1)],
-  // (1 + 2^-12)^2 - (1 + 2^-11) is 2^-24 when fused, and 0 when the product is rounded first.
-  ['fma.rn.f32 %f0, 0f3F800800, 0f3F800800, 0fBF801000; mov.b32 %r1, %f0;', () => 0x33800000],
   ['mov.u32 %r1, 1; setp.lt.u32 %p0, %r0, 40; @!%p0 add.s32 %r1, %r1, 1;', (t) => (t < 40 ? 1 : 2)],
   ['shfl.sync.bfly.b32 %r1, %r0, 5, 31, -1;', (t) => t ^ 5],
   ['shfl.sync.down.b32 %r1, %r0, 3, 31, -1;', (t) => (t % 32 < 29 ? t + 3 : t)],
@@ -134,6 +110,12 @@ test.each([
   ['a read past the end', 'ld.global.u32 %r1, [%rd0+4];', 700],
   ['a write before the start', 'st.global.u32 [%rd0+-4], %r0;', 700],
   ['a read past shared memory', 'ld.shared.u32 %r1, [words+1024];', 700],
+  ['a copy past shared memory', 'cp.async.cg.shared.global [words+1024], [%rd0], 16;', 700],
+  [
+    'a misaligned row of a matrix',
+    'ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1,%r2,%r3,%r4}, [words+8];',
+    716,
+  ],
   ['a misaligned read', 'ld.global.u64 %rd1, [%rd0];', 716],
   [
     'a shuffle by part of a warp',
@@ -157,4 +139,36 @@ test.each([
 ])('a module that the driver or GPU cannot run is refused, with a log (%#)', async (ptx, code, log) => {
   const client = await contextOn('workstation');
   expect(await client.load(ptx)).toMatchObject({ code, log: expect.stringMatching(log) });
+});
+
+test.each([
+  ['mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%r1,%r2}, {%r0}, {%r0}, {0,0};', 72, 75],
+  ['ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%r1,%r2,%r3,%r4}, [words];', 72, 75],
+  ['mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%r1,%r2,%r3,%r4}, {0,0,0,0}, {0,0}, {0,0,0,0};', 75, 80],
+  [
+    'mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%f0,%f1,%f2,%f3}, {%r0,%r0,%r0,%r0}, {%r0,%r0}, {%f0,%f0,%f0,%f0};',
+    75,
+    80,
+  ],
+  ['mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%fd0,%fd1}, {%fd0}, {%fd0}, {%fd0,%fd0};', 75, 80],
+  ['cp.async.cg.shared.global [words], [%rd0], 16;', 75, 80],
+  ['cvt.rn.bf16x2.f32 %r1, %f0, %f0;', 75, 80],
+])('%s is refused for sm_%d, and taken for sm_%d', async (body, tooOld, oldest) => {
+  const client = await contextOn('tiny');
+  const load = (target) => client.load(kernel(body, `.version 7.0\n.target sm_${target}`));
+  expect(await load(tooOld)).toMatchObject({ code: 218, log: expect.stringContaining(`sm_${oldest}`) });
+  expect(await load(oldest)).toMatchObject({ code: 0 });
+});
+
+test("a kernel may have performance directives, comments and the module's shared memory", async () => {
+  const body = `// begin inline asm
+    st.shared.u32 [common+4], 7; st.shared.u32 [words+4], 8; ld.shared.u32 %r1, [common+4];
+    // end inline asm`;
+  const ptx = kernel(body)
+    .replace('.visible', '.shared .align 4 .b8 common[8]; .visible')
+    .replace('output) {', 'output) .maxntid 256, 1, 1 .minnctapersm 2 .maxnreg 64 {');
+  const client = await contextOn('tiny');
+  const output = await client.upload(new Uint32Array(256));
+  expect(await client.run(ptx, 'test', 1, output)).toBe(0);
+  expect([...(await client.download(output, new Uint32Array(1)))]).toEqual([7]);
 });

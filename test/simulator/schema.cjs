@@ -199,6 +199,8 @@ const call = v.pipe(
 );
 const code = v.pipe(v.number(), v.integer(), v.notValue(0));
 const bit = v.optional(between(0, 63), 0);
+const stuckValue = v.optional(v.picklist([0, 1]), 1);
+const resultBit = { opcode: v.string(), sm: v.optional(whole), thread: v.optional(between(0, 255)), bit };
 const peerLink = section({ peer: whole, oneWay: v.boolean() }).entries;
 
 const FAULTS = {
@@ -223,14 +225,15 @@ const FAULTS = {
   xid: { call, xid: between(1, 999) },
   'empty-launch': {},
   'kernel-error': { code },
-  'wrong-result': { opcode: v.string(), sm: v.optional(whole), thread: v.optional(between(0, 255)), bit },
+  'wrong-result': resultBit,
+  'stuck-result-bit': { ...resultBit, value: stuckValue },
   'stuck-tensor-input': {
     opcode: v.optional(v.string(), 'mma'),
     sm: v.optional(whole),
     operand: v.picklist(['a', 'b']),
     lane: v.optional(between(0, 31), 0),
-    bit: between(0, 31),
-    value: v.optional(v.picklist([0, 1]), 1),
+    bit: between(0, 63),
+    value: stuckValue,
   },
   'peer-access-flip': {
     access: v.picklist(['load', 'store']),
@@ -239,13 +242,14 @@ const FAULTS = {
     ...peerLink,
   },
   'idle-sm': { sm: whole },
+  'block-moves': {},
   'copy-flip': {
     direction: v.optional(v.picklist(['HtoD', 'DtoH', 'DtoD', 'peer'])),
     offset: v.optional(size),
     bit,
     ...peerLink,
   },
-  'stuck-bit': { offset: size, bit, value: v.optional(v.picklist([0, 1]), 1) },
+  'stuck-bit': { offset: size, bit, value: stuckValue },
   alias: { offset: size, target: size, bytes: v.optional(size, 16) },
   slow: { path: v.picklist(['host', 'memory', 'peer', 'compute']), factor: positive, ...peerLink },
 };

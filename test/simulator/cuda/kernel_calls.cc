@@ -27,31 +27,40 @@ std::shared_ptr<const ptx::Kernel> kernel_of(Context& context, FunctionHandle fu
   return look_up(context.functions, function);
 }
 
+// Gives nothing if the kernel lacks the fault's opcode, or if the fault does not fire.
+std::optional<ptx::FaultSite> site_of(const Fault& fault, const ptx::Kernel& kernel,
+                                      const Occasion& occasion) {
+  ptx::FaultSite site = ptx::instructions_like(kernel, fault["opcode"].text());
+  const auto& marks = site.at_instruction;
+  if (std::count(marks.begin(), marks.end(), true) == 0 || !fault.fires(occasion)) return {};
+  if (fault["sm"].present()) site.sm = fault["sm"].integer();
+  return site;
+}
+
+ptx::BadBit bad_bit_of(const Fault& fault) {
+  ptx::BadBit bit{u32(fault["bit"].integer()), {}};
+  if (fault["value"].present()) bit.stuck_at = fault["value"].flag();
+  return bit;
+}
+
 void plant_faults(ptx::Launch& launch, const ptx::Kernel& kernel, const Occasion& occasion) {
   for (const Fault& fault : faults_of_kind("idle-sm")) {
     auto& ids = launch.sm_ids;
     if (ids.size() == 1 || !fault.fires(occasion)) continue;
     ids.erase(std::remove(ids.begin(), ids.end(), fault["sm"].integer()), ids.end());
   }
-  for (const Fault& fault : faults_of_kind("wrong-result")) {
-    const std::vector<bool> marks = ptx::instructions_like(kernel, fault["opcode"].text());
-    if (std::count(marks.begin(), marks.end(), true) == 0 || !fault.fires(occasion)) continue;
-    ptx::WrongBit wrong{marks, {}, u32(fault["thread"].integer()), u32(fault["bit"].integer())};
-    if (fault["sm"].present()) wrong.sm = fault["sm"].integer();
-    launch.wrong_bits.push_back(wrong);
+  for (const char* kind : {"wrong-result", "stuck-result-bit"}) {
+    for (const Fault& fault : faults_of_kind(kind)) {
+      const auto site = site_of(fault, kernel, occasion);
+      if (site) launch.bad_results.push_back({*site, u32(fault["thread"].integer()), bad_bit_of(fault)});
+    }
   }
   for (const Fault& fault : faults_of_kind("stuck-tensor-input")) {
-    const std::vector<bool> marks = ptx::instructions_like(kernel, fault["opcode"].text());
-    if (std::count(marks.begin(), marks.end(), true) == 0 || !fault.fires(occasion)) continue;
-    ptx::StuckInput stuck{marks,
-                          {},
-                          fault["operand"].text() == "b",
-                          u32(fault["lane"].integer()),
-                          u32(fault["bit"].integer()),
-                          fault["value"].flag()};
-    if (fault["sm"].present()) stuck.sm = fault["sm"].integer();
-    launch.stuck_inputs.push_back(stuck);
+    const auto site = site_of(fault, kernel, occasion);
+    const bool is_in_b = fault["operand"].text() == "b";
+    if (site) launch.bad_inputs.push_back({*site, is_in_b, u32(fault["lane"].integer()), bad_bit_of(fault)});
   }
+  for (const Fault& fault : faults_of_kind("block-moves")) launch.blocks_move |= fault.fires(occasion);
 }
 
 // Gives the milliseconds that the device's clock moves on, which do not depend on the host's pace.
@@ -133,7 +142,7 @@ EXPORT Result cuLaunchKernel(FunctionHandle function, unsigned grid_x, unsigned 
     require(dynamic_shared_bytes == 0 && !extra && (parameters || kernel->parameters.empty()), kInvalidValue);
 
     const auto& sm_ids = context.device.sm_ids;
-    ptx::Launch launch{grid_x, block_x, {}, sm_ids, *std::max_element(sm_ids.begin(), sm_ids.end()) + 1, {}};
+    ptx::Launch launch{grid_x, block_x, {}, sm_ids, *std::max_element(sm_ids.begin(), sm_ids.end()) + 1};
     for (size_t i = 0; i < kernel->parameters.size(); i++) {
       std::memcpy(&launch.arguments.emplace_back(0), parameters[i], kernel->parameters[i].bytes);
     }

@@ -1,10 +1,10 @@
 // Every instruction that reads and writes registers of its own thread only.
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <type_traits>
 #include <unordered_map>
 
+#include "ptx/floats.h"
 #include "ptx/program.h"
 
 namespace sim::ptx {
@@ -13,13 +13,14 @@ namespace {
 using Predicate = u8;
 using Table = std::unordered_map<std::string, Arithmetic>;
 
-template <auto function, typename Result, typename A, typename B = void, typename C = void>
+template <auto function, typename Result, typename A, typename B = void, typename C = void, typename D = void>
 void on_every_lane(void* result, const void* a, [[maybe_unused]] const void* b,
-                   [[maybe_unused]] const void* c) {
+                   [[maybe_unused]] const void* c, [[maybe_unused]] const void* d) {
   auto* out = static_cast<Result*>(result);
   const auto* x = static_cast<const A*>(a);
   [[maybe_unused]] const auto* y = static_cast<const B*>(b);
   [[maybe_unused]] const auto* z = static_cast<const C*>(c);
+  [[maybe_unused]] const auto* w = static_cast<const D*>(d);
   // Two registers are the same or do not overlap, so no lane depends on another.
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety)
@@ -31,8 +32,10 @@ void on_every_lane(void* result, const void* a, [[maybe_unused]] const void* b,
       out[lane] = function(x[lane]);
     } else if constexpr (std::is_void_v<C>) {
       out[lane] = function(x[lane], y[lane]);
-    } else {
+    } else if constexpr (std::is_void_v<D>) {
       out[lane] = function(x[lane], y[lane], z[lane]);
+    } else {
+      out[lane] = function(x[lane], y[lane], z[lane], w[lane]);
     }
   }
 }
@@ -43,8 +46,8 @@ Arithmetic describe(Result (*)(Sources...)) {
 }
 
 template <auto function>
-void define(Table& table, const std::string& opcode) {
-  table.emplace(opcode, describe<function>(function));
+void define(Table& table, const std::string& opcode, u32 oldest_target = 0) {
+  (table[opcode] = describe<function>(function)).oldest_target = oldest_target;
 }
 
 template <typename T>
@@ -89,6 +92,7 @@ template <typename T, typename Wide>
 struct Integer {
   static T lowest(T a, T b) { return std::min(a, b); }
   static T highest(T a, T b) { return std::max(a, b); }
+  static T magnitude(T a) { return std::max<T>(a, -a); }
   static T multiply_high(T a, T b) { return (Wide{a} * b) >> kBits<T>; }
   static Wide multiply_wide(T a, T b) { return Wide{a} * b; }
   static Wide multiply_add_wide(T a, T b, Wide c) { return Wide{a} * b + c; }
@@ -103,8 +107,10 @@ struct Integer {
 
 template <typename T>
 struct Real {
-  static T fused(T a, T b, T c) { return std::fma(a, b, c); }
+  static T fused(T a, T b, T c) { return fused_multiply_add(a, b, c); }
   static T divide(T a, T b) { return a / b; }
+  static T reciprocal(T a) { return 1 / a; }
+  static T root(T a) { return std::sqrt(a); }
   static T magnitude(T a) { return std::fabs(a); }
 };
 
@@ -113,6 +119,20 @@ To convert(From value) {
   return static_cast<To>(value);
 }
 
+template <typename To, typename From>
+To to_nearest_integer(From value) {
+  return to_integer<To>(std::nearbyint(value));
+}
+
+float widen_half(u16 half) { return from_half(half); }
+template <auto narrow>
+u32 narrow_pair(float high, float low) {
+  return u32{narrow(high)} << 16 | narrow(low);
+}
+
+u64 shared_to_generic(u64 address) { return address + kSharedWindow; }
+u64 generic_to_shared(u64 address) { return address - kSharedWindow; }
+
 u32 funnel_left(u32 low, u32 high, u32 by) { return (high << (by & 31)) | (low >> 1 >> (31 - (by & 31))); }
 u32 funnel_right(u32 low, u32 high, u32 by) { return (low >> (by & 31)) | (high << 1 << (31 - (by & 31))); }
 template <typename T>
@@ -120,8 +140,33 @@ T extract_field(T value, u32 start, u32 length) {
   const T shifted = (start & 255) < kBits<T> ? value >> (start & 255) : 0;
   return (length & 255) < kBits<T> ? shifted & ((T{1} << (length & 255)) - 1) : shifted;
 }
-u32 high_half(u64 value) { return value >> 32; }
-u64 join_halves(u32 low, u32 high) { return u64{high} << 32 | low; }
+u32 extract_signed_field(u32 value, u32 start, u32 length) {
+  if ((length & 255) == 0) return 0;
+  const u32 last = std::min((start & 255) + (length & 255) - 1, 31u);
+  return static_cast<std::int32_t>(value << (31 - last)) >> std::min(31 - last + (start & 255), 31u);
+}
+u32 insert_field(u32 field, u32 value, u32 start, u32 length) {
+  const u32 mask = Bits<u32>::shift_left(extract_field(~0u, 0, length), start & 255);
+  return (value & ~mask) | (Bits<u32>::shift_left(field, start & 255) & mask);
+}
+// Each four bits of `choices` pick one of the eight bytes, and their top bit asks for its sign instead.
+u32 permute_bytes(u32 low, u32 high, u32 choices) {
+  u32 result = 0;
+  for (u32 i = 0; i < 4; i++) {
+    const u32 choice = choices >> 4 * i;
+    const u32 byte = (choice & 4 ? high : low) >> 8 * (choice & 3) & 255;
+    result |= (choice & 8 ? (byte >> 7) * 255 : byte) << 8 * i;
+  }
+  return result;
+}
+template <typename Half, typename Whole>
+Half high_half(Whole value) {
+  return value >> kBits<Half>;
+}
+template <typename Half, typename Whole>
+Whole join_halves(Half low, Half high) {
+  return Whole{high} << kBits<Half> | low;
+}
 Predicate opposite(Predicate value) { return value ^ 1; }
 
 template <typename T>
@@ -170,6 +215,7 @@ void define_integer(Table& table) {
   }
   if constexpr (std::is_signed_v<T>) {
     define<Any<Unsigned>::negate>(table, "neg" + type);
+    define<Ops::magnitude>(table, "abs" + type);
   } else {
     const std::string bits = ".b" + std::to_string(kBits<T>);
     define_moves<T>(table, bits);
@@ -190,6 +236,8 @@ void define_real(Table& table) {
   define<Any<T>::subtract>(table, "sub.rn" + type);
   define<Any<T>::multiply>(table, "mul.rn" + type);
   define<Real<T>::divide>(table, "div.rn" + type);
+  define<Real<T>::reciprocal>(table, "rcp.rn" + type);
+  define<Real<T>::root>(table, "sqrt.rn" + type);
   define<Real<T>::fused>(table, "fma.rn" + type);
   define<Any<T>::negate>(table, "neg" + type);
   define<Real<T>::magnitude>(table, "abs" + type);
@@ -211,6 +259,12 @@ void define_conversions_to(Table& table) {
    ...);
 }
 
+template <typename From, typename... To>
+void define_roundings(Table& table) {
+  (define<to_integer<To, From>>(table, "cvt.rzi" + suffix<To>() + suffix<From>()), ...);
+  (define<to_nearest_integer<To, From>>(table, "cvt.rni" + suffix<To>() + suffix<From>()), ...);
+}
+
 Table build_table() {
   Table table;
   define_integer<u16, u32>(table);
@@ -224,41 +278,35 @@ Table build_table() {
   define_conversions_to<u8, u16, u32, u64, float, double>(table);
   define<convert<double, float>>(table, "cvt.f64.f32");
   define<convert<float, double>>(table, "cvt.rn.f32.f64");
+  define_roundings<float, std::int32_t, u32, std::int64_t, u64>(table);
+  define_roundings<double, std::int32_t, u32, std::int64_t, u64>(table);
+  define<to_half>(table, "cvt.rn.f16.f32");
+  define<widen_half>(table, "cvt.f32.f16");
+  define<to_bfloat>(table, "cvt.rn.bf16.f32", 80);
+  define<narrow_pair<to_half>>(table, "cvt.rn.f16x2.f32", 80);
+  define<narrow_pair<to_bfloat>>(table, "cvt.rn.bf16x2.f32", 80);
   define_logic<Predicate>(table, ".pred");
   define<Any<Predicate>::same>(table, "mov.pred");
   define<opposite>(table, "not.pred");
   define<Any<u64>::same>(table, "cvta.to.global.u64");
   define<Any<u64>::same>(table, "cvta.global.u64");
+  define<shared_to_generic>(table, "cvta.shared.u64");
+  define<generic_to_shared>(table, "cvta.to.shared.u64");
+  define<permute_bytes>(table, "prmt.b32");
+  define<insert_field>(table, "bfi.b32");
+  define<extract_signed_field>(table, "bfe.s32");
   define<funnel_left>(table, "shf.l.wrap.b32");
   define<funnel_right>(table, "shf.r.wrap.b32");
   define<extract_field<u32>>(table, "bfe.u32");
   define<extract_field<u64>>(table, "bfe.u64");
   define<Bits<u32>::count_ones>(table, "popc.b32");
   define<Bits<u64>::count_ones>(table, "popc.b64");
-  // The vector forms of mov.b64. No opcode can spell these names.
-  define<high_half>(table, "high half");
-  define<join_halves>(table, "join halves");
+  // The vector forms of mov. No opcode can spell these names.
+  define<high_half<u16, u32>>(table, "high half of mov.b32");
+  define<high_half<u32, u64>>(table, "high half of mov.b64");
+  define<join_halves<u16, u32>>(table, "joined halves of mov.b32");
+  define<join_halves<u32, u64>>(table, "joined halves of mov.b64");
   return table;
-}
-
-template <auto function, typename T>
-u64 combine(u64 old, u64 operand) {
-  return function(static_cast<T>(old), static_cast<T>(operand));
-}
-
-template <typename T>
-void define_atomics(std::map<std::string, Combine>& table) {
-  using Signed = std::make_signed_t<T>;
-  const std::string bits = std::to_string(kBits<T>);
-  table["add.u" + bits] = combine<Any<T>::add, T>;
-  table["min.u" + bits] = combine<Integer<T, T>::lowest, T>;
-  table["max.u" + bits] = combine<Integer<T, T>::highest, T>;
-  table["min.s" + bits] = combine<Integer<Signed, Signed>::lowest, Signed>;
-  table["max.s" + bits] = combine<Integer<Signed, Signed>::highest, Signed>;
-  table["and.b" + bits] = combine<Bits<T>::both, T>;
-  table["or.b" + bits] = combine<Bits<T>::either, T>;
-  table["xor.b" + bits] = combine<Bits<T>::differ, T>;
-  table["exch.b" + bits] = [](u64, u64 operand) { return operand; };
 }
 
 }  // namespace
@@ -267,14 +315,6 @@ const Arithmetic* find_arithmetic(const std::string& opcode) {
   static const Table& table = *new Table(build_table());
   const auto found = table.find(opcode);
   return found == table.end() ? nullptr : &found->second;
-}
-
-Combine find_atomic(const std::string& operation_and_type) {
-  std::map<std::string, Combine> table;
-  define_atomics<u32>(table);
-  define_atomics<u64>(table);
-  table["add.s32"] = table["add.u32"];
-  return table[operation_and_type];
 }
 
 }  // namespace sim::ptx

@@ -1,26 +1,30 @@
 // Turns PTX text into instructions that are ready to run.
 #include <cmath>
-#include <unordered_map>
 
-#include "ptx/tokens.h"
+#include "ptx/operands.h"
 
 namespace sim::ptx {
 namespace {
 
-constexpr u32 kMaxSharedBytes = 48 * 1024;
-
-class KernelReader {
+class KernelReader : OperandReader {
  public:
-  KernelReader(Tokens& tokens, u32 target) : tokens_(tokens), target_(target) {}
+  KernelReader(Tokens& tokens, const SharedVariables& shared, u32 target)
+      : OperandReader(tokens, shared), target_(target) {}
 
   Kernel read() {
     kernel_.name = tokens_.take();
     tokens_.expect("(");
     while (!tokens_.accept(")")) {
       tokens_.expect(".param");
-      kernel_.parameters.push_back(allocate(bytes_of(tokens_.take().substr(1))));
+      kernel_.parameters.push_back(allocate(bytes_of(tokens_, tokens_.take().substr(1))));
       parameters_[tokens_.take()] = kernel_.parameters.back();
       tokens_.accept(",");
+    }
+    // These guide the allocation of registers, and change no result.
+    while (tokens_.accept(".maxntid") || tokens_.accept(".minnctapersm") || tokens_.accept(".maxnreg")) {
+      do {
+        tokens_.take_number();
+      } while (tokens_.accept(","));
     }
     tokens_.expect("{");
     for (int depth = 1; depth > 0;) {
@@ -44,11 +48,6 @@ class KernelReader {
   }
 
  private:
-  struct Variable {
-    u32 bytes;
-    std::optional<Register> place;  // Given on first use, which keeps the register file dense.
-  };
-
   void rank_from(u32 index, std::vector<bool>& seen, u32& next_rank) {
     if (seen[index]) return;
     seen[index] = true;
@@ -57,107 +56,6 @@ class KernelReader {
     const bool leaves = instruction.kind == Kind::kBranch || instruction.kind == Kind::kReturn;
     if (!leaves || instruction.guard) rank_from(index + 1, seen, next_rank);
     instruction.rank = --next_rank;
-  }
-
-  u32 bytes_of(const std::string& type) const {
-    if (type == "pred") return 1;
-    for (const u32 bytes : {1, 2, 4, 8}) {
-      for (const char* family : {"b", "u", "s", "f"}) {
-        if (type == family + std::to_string(8 * bytes)) return bytes;
-      }
-    }
-    tokens_.reject("Unknown type '" + type + "'");
-  }
-
-  Register allocate(u32 bytes) {
-    const Register place{kernel_.register_bytes, bytes};
-    kernel_.register_bytes += bytes * kLanes;
-    return place;
-  }
-
-  Register constant(u64 bits, u32 bytes) {
-    if (bytes == 1) bits &= 1;
-    for (const auto& [place, value] : kernel_.constants) {
-      if (value == bits && place.bytes == bytes) return place;
-    }
-    return kernel_.constants.emplace_back(allocate(bytes), bits).first;
-  }
-
-  Register variable() {
-    const std::string name = tokens_.take();
-    const auto found = variables_.find(name);
-    if (found == variables_.end()) tokens_.reject("Unknown symbol '" + name + "'");
-    if (!found->second.place) found->second.place = allocate(found->second.bytes);
-    return *found->second.place;
-  }
-
-  // `bytes` is the size to give an immediate value.
-  Register operand(u32 bytes) {
-    static const auto& specials = *new std::map<std::string, Special>{
-        {"%tid.x", Special::kThread},  {"%laneid", Special::kLane},       {"%ntid.x", Special::kBlockSize},
-        {"%ctaid.x", Special::kBlock}, {"%nctaid.x", Special::kGridSize}, {"%smid", Special::kSm},
-        {"%nsmid", Special::kSmLimit}};
-    if (variables_.count(tokens_.peek())) return variable();
-    if (shared_.count(tokens_.peek())) return constant(shared_[tokens_.take()], bytes);
-    if (!specials.count(tokens_.peek())) return constant(tokens_.take_number(), bytes);
-    const Special special = specials.at(tokens_.take());
-    if (!kernel_.specials.count(special)) kernel_.specials[special] = allocate(4);
-    return kernel_.specials[special];
-  }
-
-  Register sized(Register place, u32 bytes) const {
-    if (place.bytes != bytes) tokens_.reject("Arguments mismatch for instruction '" + current_.opcode + "'");
-    return place;
-  }
-
-  Register next_source(u32 bytes) {
-    tokens_.expect(",");
-    return sized(operand(bytes), bytes);
-  }
-
-  template <typename Read>
-  std::vector<Register> list(u32 count, bool has_braces, Read read) {
-    std::vector<Register> places;
-    if (has_braces) tokens_.expect("{");
-    for (u32 i = 0; i < count; i++) {
-      if (i > 0) tokens_.expect(",");
-      places.push_back(read());
-    }
-    if (has_braces) tokens_.expect("}");
-    return places;
-  }
-
-  std::vector<Register> words(u32 count) {
-    return list(count, true, [&] { return sized(operand(4), 4); });
-  }
-
-  // One step of a statement that takes several.
-  void emit_step(const std::string& opcode, Register result, std::vector<Register> sources) {
-    Instruction step;
-    step.guard = current_.guard;
-    step.guard_value = current_.guard_value;
-    step.operation = find_arithmetic(opcode)->run;
-    step.results = {result};
-    step.sources = sources;
-    kernel_.instructions.push_back(step);
-  }
-
-  void emit_resize(Register result, Register source, char sign) {
-    emit_step("cvt.u" + std::to_string(8 * result.bytes) + "." + sign + std::to_string(8 * source.bytes),
-              result, {source});
-  }
-
-  // ld, st and cvt may name a register that is wider than their type.
-  Register narrowed(Register place, u32 bytes) {
-    if (place.bytes <= bytes) return sized(place, bytes);
-    const Register narrow = allocate(bytes);
-    emit_resize(narrow, place, 'u');
-    return narrow;
-  }
-
-  void emit(Kind kind) {
-    current_.kind = kind;
-    kernel_.instructions.push_back(current_);
   }
 
   void read_statement() {
@@ -174,7 +72,7 @@ class KernelReader {
     if (word == ".reg") {
       read_registers();
     } else if (word == ".shared") {
-      read_shared();
+      address_of(read_shared(tokens_, shared_));
     } else if (word == ".pragma") {
       tokens_.take();
     } else {
@@ -184,35 +82,17 @@ class KernelReader {
     tokens_.expect(";");
   }
 
-  void read_registers() {
-    const u32 bytes = bytes_of(tokens_.take().substr(1));
-    do {
-      const std::string name = tokens_.take();
-      if (tokens_.accept("<")) {
-        for (u64 i = tokens_.take_number(); i-- > 0;) variables_[name + std::to_string(i)] = {bytes, {}};
-        tokens_.expect(">");
-      } else {
-        variables_[name] = {bytes, {}};
-      }
-    } while (tokens_.accept(","));
-  }
-
-  void read_shared() {
-    tokens_.expect(".align");
-    const u64 alignment = std::max<u64>(1, tokens_.take_number());
-    u64 bytes = bytes_of(tokens_.take().substr(1));
-    const u64 start = (kernel_.shared_bytes + alignment - 1) / alignment * alignment;
-    shared_[tokens_.take()] = start;
-    if (tokens_.accept("[")) {
-      bytes *= tokens_.take_number();
-      tokens_.expect("]");
-    }
-    if (start + bytes > kMaxSharedBytes) tokens_.reject("Entry function uses too much shared data");
-    kernel_.shared_bytes = start + bytes;
-  }
-
   [[noreturn]] void reject_opcode() const {
     tokens_.reject("Not a name of any known instruction: '" + current_.opcode + "'");
+  }
+
+  void require_target(u32 oldest) const {
+    if (target_ >= oldest) return;
+    tokens_.reject("Feature '" + current_.opcode + "' requires .target sm_" + std::to_string(oldest));
+  }
+
+  void expect_whole_warp() {
+    if (static_cast<u32>(tokens_.take_number()) != ~0u) tokens_.reject("Only whole warps can take part here");
   }
 
   void read_instruction(const std::string& opcode, const std::vector<std::string>& parts) {
@@ -225,7 +105,15 @@ class KernelReader {
       tokens_.expect("0");
       return emit(Kind::kBarrier);
     }
-    if (parts[0] == "ld" || parts[0] == "st" || parts[0] == "atom") return read_access(parts);
+    if (opcode == "bar.warp.sync") {
+      expect_whole_warp();
+      return emit(Kind::kWarpBarrier);
+    }
+    if (opcode == "membar.cta" || opcode == "membar.gl" || opcode == "membar.sys") return emit(Kind::kFence);
+    if (parts[0] == "ld" || parts[0] == "st") return read_access(parts);
+    if (parts[0] == "atom" || parts[0] == "red") return read_atomic(parts);
+    if (parts[0] == "ldmatrix") return read_matrix_load(opcode);
+    if (parts[0] == "cp") return read_copy(opcode);
     if (parts[0] == "shfl") return read_shuffle(opcode);
     if (parts[0] == "mma") return read_mma(opcode);
     read_arithmetic(opcode, parts[0] == "cvt");
@@ -234,18 +122,22 @@ class KernelReader {
   void read_arithmetic(const std::string& opcode, bool is_conversion) {
     const Arithmetic* arithmetic = find_arithmetic(opcode);
     if (!arithmetic) reject_opcode();
-    if (opcode == "mov.b64" && tokens_.peek() == "{") {
-      const auto halves = list(2, true, [&] { return sized(variable(), 4); });
-      const Register whole = next_source(8);
+    require_target(arithmetic->oldest_target);
+    const bool may_name_halves = opcode == "mov.b32" || opcode == "mov.b64";
+    const u32 half_bytes = arithmetic->result_bytes / 2;
+    if (may_name_halves && tokens_.peek() == "{") {
+      const auto halves = result_list(2, half_bytes);
+      const Register whole = next_source(2 * half_bytes);
       emit_resize(halves[0], whole, 'u');
-      return emit_step("high half", halves[1], {whole});
+      return emit_step("high half of " + opcode, halves[1], {whole});
     }
     current_.results = {sized(variable(), arithmetic->result_bytes)};
     for (const u32 bytes : arithmetic->source_bytes) {
       tokens_.expect(",");
       if (opcode == "mov.u64" && tokens_.accept("%globaltimer")) return emit(Kind::kTimer);
-      if (opcode == "mov.b64" && tokens_.peek() == "{") {
-        return emit_step("join halves", current_.results[0], words(2));
+      if (opcode == "mov.u32" && tokens_.accept("%smid")) return emit(Kind::kSmId);
+      if (may_name_halves && tokens_.peek() == "{") {
+        return emit_step("joined halves of " + opcode, current_.results[0], source_list(2, half_bytes));
       }
       current_.sources.push_back(is_conversion ? narrowed(operand(bytes), bytes)
                                                : sized(operand(bytes), bytes));
@@ -254,45 +146,76 @@ class KernelReader {
     emit(Kind::kCompute);
   }
 
-  void read_address() {
-    tokens_.expect("[");
-    current_.sources = {sized(operand(8), 8)};
-    if (tokens_.accept("+")) current_.displacement = tokens_.take_number();
-    tokens_.expect("]");
-  }
-
   void read_access(const std::vector<std::string>& parts) {
     size_t at = 1;
     const auto has = [&](const char* part) { return at + 1 < parts.size() && parts[at] == part && ++at; };
-    has("volatile");
+    const bool is_volatile = has("volatile");
     const bool is_parameter = parts[0] == "ld" && has("param");
-    current_.is_shared = has("shared");
-    if (!is_parameter && !current_.is_shared && has("global")) has("nc");
+    const Space space = has("shared") ? Space::kShared : has("global") ? Space::kGlobal : Space::kGeneric;
+    if (!is_volatile) has("cg");
+    if (space == Space::kGlobal) has("nc");
     const u32 count = has("v2") ? 2 : has("v4") ? 4 : 1;
     const std::string& type = parts.back();
-    if (parts.size() != at + (parts[0] == "atom" ? 2 : 1)) reject_opcode();
-    const u32 bytes = bytes_of(type);
+    if (parts.size() != at + 1 || (is_parameter && space != Space::kGeneric)) reject_opcode();
+    const u32 bytes = bytes_of(tokens_, type);
     if (count * bytes > 16) reject_opcode();
 
-    if (parts[0] == "ld") return read_load(count, bytes, type[0] == 's' ? 's' : 'u', is_parameter);
-    if (parts[0] == "st") {
-      read_address();
-      tokens_.expect(",");
-      const auto values =
-          list(count, count > 1, [&] { return narrowed(operand(bytes == 1 ? 2 : bytes), bytes); });
-      current_.sources.insert(current_.sources.end(), values.begin(), values.end());
-      return emit(Kind::kStore);
-    }
-    current_.combine = find_atomic(parts[at] + "." + type);
-    if (!current_.combine || count > 1) reject_opcode();
-    current_.results = {sized(variable(), bytes)};
+    if (parts[0] == "ld") return read_load(space, count, bytes, type[0] == 's' ? 's' : 'u', is_parameter);
+    current_.address = address_in(space);
     tokens_.expect(",");
-    read_address();
-    current_.sources.push_back(next_source(bytes));
+    current_.sources =
+        list(count, count > 1, [&] { return narrowed(operand(bytes == 1 ? 2 : bytes), bytes); });
+    emit(Kind::kStore);
+  }
+
+  void read_atomic(const std::vector<std::string>& parts) {
+    if (parts.size() < 3) reject_opcode();
+    const Space space = parts[1] == "shared"   ? Space::kShared
+                        : parts[1] == "global" ? Space::kGlobal
+                                               : Space::kGeneric;
+    if (parts.size() != (space == Space::kGeneric ? 3u : 4u)) reject_opcode();
+    const std::string& operation = parts[parts.size() - 2];
+    current_.atomic = find_atomic(operation + "." + parts.back());
+    if (!current_.atomic) reject_opcode();
+    const u32 bytes = bytes_of(tokens_, parts.back());
+    if (parts[0] == "atom") {
+      current_.results = {sized(variable(), bytes)};
+      tokens_.expect(",");
+    } else if (operation == "cas" || operation == "exch") {
+      reject_opcode();
+    }
+    current_.address = address_in(space);
+    current_.sources = {next_source(bytes)};
+    if (operation == "cas") current_.sources.push_back(next_source(bytes));
     emit(Kind::kAtomic);
   }
 
-  void read_load(u32 count, u32 bytes, char sign, bool is_parameter) {
+  void read_matrix_load(const std::string& opcode) {
+    if (opcode != "ldmatrix.sync.aligned.m8n8.x4.shared.b16") reject_opcode();
+    require_target(75);
+    current_.results = result_list(4, 4);
+    tokens_.expect(",");
+    current_.address = address_in(Space::kShared);
+    emit(Kind::kLoadMatrices);
+  }
+
+  void read_copy(const std::string& opcode) {
+    require_target(80);
+    if (opcode == "cp.async.commit_group") return emit(Kind::kCommitCopies);
+    if (opcode == "cp.async.wait_group") {
+      current_.groups_left_pending = tokens_.take_number();
+      return emit(Kind::kAwaitCopies);
+    }
+    if (opcode != "cp.async.cg.shared.global") reject_opcode();
+    current_.address = address_in(Space::kShared);
+    tokens_.expect(",");
+    current_.copy_source = address_in(Space::kGlobal);
+    tokens_.expect(",");
+    tokens_.expect("16");
+    emit(Kind::kStartCopy);
+  }
+
+  void read_load(Space space, u32 count, u32 bytes, char sign, bool is_parameter) {
     const auto named = list(count, count > 1, [&] { return variable(); });
     for (const Register& place : named) {
       current_.results.push_back(place.bytes > bytes ? allocate(bytes) : sized(place, bytes));
@@ -305,7 +228,7 @@ class KernelReader {
       tokens_.expect("]");
       emit_resize(current_.results[0], parameter->second, 'u');
     } else {
-      read_address();
+      current_.address = address_in(space);
       emit(Kind::kLoad);
     }
     for (u32 i = 0; i < count; i++) {
@@ -323,34 +246,25 @@ class KernelReader {
     current_.results = {sized(variable(), 4)};
     for (int i = 0; i < 3; i++) current_.sources.push_back(next_source(4));
     tokens_.expect(",");
-    if (static_cast<u32>(tokens_.take_number()) != ~0u) tokens_.reject("Only whole warps can shuffle here");
+    expect_whole_warp();
     emit(Kind::kShuffle);
   }
 
   void read_mma(const std::string& opcode) {
-    const auto is = [&](const std::string& shape, const std::string& type) {
-      return opcode == "mma.sync.aligned." + shape + ".row.col.f32." + type + "." + type + ".f32";
-    };
-    const bool is_deep = is("m16n8k16", "f16") || is("m16n8k16", "bf16");
-    current_.is_bfloat = is("m16n8k8", "bf16") || is("m16n8k16", "bf16");
-    if (!is_deep && !current_.is_bfloat && !is("m16n8k8", "f16")) reject_opcode();
-    const u32 needed = is_deep || current_.is_bfloat ? 80 : 75;
-    if (target_ < needed) tokens_.reject("Feature 'mma' requires .target sm_" + std::to_string(needed));
-    current_.results = list(4, true, [&] { return sized(variable(), 4); });
-    for (const u32 count : {is_deep ? 4 : 2, is_deep ? 2 : 1, 4}) {
+    const Mma* mma = current_.mma = find_mma(opcode);
+    if (!mma) reject_opcode();
+    require_target(mma->oldest_target);
+    current_.results = result_list(mma->registers_c, mma->register_bytes);
+    for (const u32 count : {mma->registers_a, mma->registers_b, mma->registers_c}) {
       tokens_.expect(",");
-      for (const Register& place : words(count)) current_.sources.push_back(place);
+      for (const Register& place : source_list(count, mma->register_bytes)) current_.sources.push_back(place);
     }
     emit(Kind::kMma);
   }
 
-  Tokens& tokens_;
   const u32 target_;
-  Kernel kernel_;
-  Instruction current_;
-  std::unordered_map<std::string, Variable> variables_;
   std::unordered_map<std::string, Register> parameters_;
-  std::unordered_map<std::string, u32> shared_, labels_;
+  std::unordered_map<std::string, u32> labels_;
   std::vector<std::pair<u32, std::string>> branches_;
 };
 
@@ -371,10 +285,16 @@ Module compile(const std::string& text, u32 newest_version, u32 capability) {
   if (module.target > capability) tokens.reject("SM version specified by .target is higher than the GPU's");
   tokens.expect(".address_size");
   tokens.expect("64");
+  SharedVariables shared;
   while (!tokens.peek().empty()) {
-    tokens.accept(".visible");
+    if (!tokens.accept(".visible")) tokens.accept(".weak");
+    if (tokens.accept(".shared")) {
+      read_shared(tokens, shared);
+      tokens.expect(";");
+      continue;
+    }
     tokens.expect(".entry");
-    module.kernels.push_back(KernelReader(tokens, module.target).read());
+    module.kernels.push_back(KernelReader(tokens, shared, module.target).read());
   }
   return module;
 }

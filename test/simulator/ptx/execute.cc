@@ -1,67 +1,51 @@
 #include "ptx/execute.h"
 
-#include <array>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "machine/faults.h"
+#include "ptx/access.h"
 #include "ptx/tokens.h"
 
 namespace sim::ptx {
 namespace {
 
 constexpr u64 kTimerStepNs = 1'000'000;
-constexpr u8 kGarbage = 0xA5;
-// Threads whose addresses lie further apart are served one by one, to keep sparse memory sparse.
-constexpr u64 kWidestSpan = 1 << 20;
-
-using Mask = std::array<u8, kLanes>;
-
-// Threads that are at the same instruction.
-struct Group {
-  alignas(32) Mask mask;
-  u32 size;
-  u32 next;
-  bool is_waiting = false;  // At a barrier or a warp-wide instruction, for threads in other groups.
-};
-
-template <typename Visit>
-void with_word_of(u32 bytes, Visit visit) {
-  switch (bytes) {
-    case 1:
-      return visit(u8{});
-    case 2:
-      return visit(u16{});
-    case 4:
-      return visit(u32{});
-    default:
-      return visit(u64{});
-  }
-}
 
 u32 count_lanes(const u8* first, u32 lanes) { return std::accumulate(first, first + lanes, u16{0}); }
 
-class Block {
+bool needs_other_threads(Kind kind) {
+  return kind == Kind::kBarrier || kind == Kind::kWarpBarrier || kind == Kind::kShuffle ||
+         kind == Kind::kMma || kind == Kind::kLoadMatrices;
+}
+
+bool damages_memory(const Instruction& instruction) {
+  return instruction.kind == Kind::kAtomic || instruction.kind == Kind::kStartCopy;
+}
+
+class Block : BlockState {
  public:
-  Block(const Kernel& kernel, const Launch& launch, GlobalMemory& memory)
-      : kernel_(kernel), launch_(launch), memory_(memory), shared_(kernel.shared_bytes) {
+  Block(const Kernel& kernel, const Launch& launched, GlobalMemory& memory)
+      : BlockState{launched}, kernel_(kernel), memory_(*this, memory, kernel.shared_bytes) {
     struct alignas(64) Line {
       u8 bytes[64];
     };
     thread_local std::vector<Line> storage;
     storage.resize(std::max(storage.size(), kernel.register_bytes / sizeof(Line)));
-    registers_ = reinterpret_cast<u8*>(storage.data());
+    registers = reinterpret_cast<u8*>(storage.data());
 
     for (const auto& [place, bits] : kernel.constants) fill(place, bits);
     for (size_t i = 0; i < kernel.parameters.size(); i++) fill(kernel.parameters[i], launch.arguments[i]);
   }
 
   void run(u32 block) {
-    sm_ = launch_.sm_ids[block % launch_.sm_ids.size()];
+    move_to(block);
+    has_read_sm_ = false;
     set_specials(block);
-    std::fill(shared_.begin(), shared_.end(), kGarbage);
-    Group all{{}, launch_.threads, 0};
-    std::fill_n(all.mask.begin(), launch_.threads, 1);
+    memory_.start_block();
+    Group all{{}, launch.threads, 0};
+    std::fill_n(all.mask.begin(), launch.threads, 1);
     groups_ = {all};
     while (!groups_.empty()) {
       const auto first = std::min_element(groups_.begin(), groups_.end(), [&](auto& a, auto& b) {
@@ -80,9 +64,9 @@ class Block {
   u64 instructions_run() const { return instructions_run_; }
 
  private:
-  template <typename Word>
-  Word* lanes(Register place) const {
-    return reinterpret_cast<Word*>(registers_ + place.offset);
+  void move_to(u32 turn) {
+    turn_ = turn;
+    sm = launch.sm_ids[turn % launch.sm_ids.size()];
   }
 
   u32 rank_of(const Group& group) const { return kernel_.instructions[group.next].rank; }
@@ -98,11 +82,10 @@ class Block {
         u32* values = lanes<u32>(place);
         for (u32 lane = 0; lane < kLanes; lane++) values[lane] = lane & bits;
       }
-      if (special == Special::kBlockSize) fill(place, launch_.threads);
+      if (special == Special::kBlockSize) fill(place, launch.threads);
       if (special == Special::kBlock) fill(place, block);
-      if (special == Special::kGridSize) fill(place, launch_.blocks);
-      if (special == Special::kSm) fill(place, sm_);
-      if (special == Special::kSmLimit) fill(place, launch_.sm_limit);
+      if (special == Special::kGridSize) fill(place, launch.blocks);
+      if (special == Special::kSmLimit) fill(place, launch.sm_limit);
     }
   }
 
@@ -143,9 +126,7 @@ class Block {
         }
       }
       if (instruction.kind == Kind::kReturn) return;
-      const bool needs_others = instruction.kind == Kind::kBarrier || instruction.kind == Kind::kShuffle ||
-                                instruction.kind == Kind::kMma;
-      group.is_waiting = needs_others && !groups_.empty();
+      group.is_waiting = !groups_.empty() && needs_other_threads(instruction.kind);
       if (group.is_waiting) break;
       step(group);
     } while (rank_of(group) < yield_at);
@@ -178,6 +159,9 @@ class Block {
     return true;
   }
 
+  // PTX leaves the result undefined if part of a warp has ended.
+  static void require_whole_warps(const Group& group) { require(has_whole_warps(group), kLaunchFailed); }
+
   void step(Group& group) {
     const Instruction& instruction = kernel_.instructions[group.next];
     switch (instruction.kind) {
@@ -192,25 +176,44 @@ class Block {
         std::fill_n(scratch_, kLanes, timer_ns_);
         keep_active(instruction.results[0], group);
         break;
+      case Kind::kSmId:
+        if (std::exchange(has_read_sm_, true) && launch.blocks_move) move_to(turn_ + 1);
+        std::fill_n(reinterpret_cast<u32*>(scratch_), kLanes, sm);
+        keep_active(instruction.results[0], group);
+        break;
       case Kind::kLoad:
       case Kind::kStore:
       case Kind::kAtomic:
-        access(instruction, group);
+        memory_.access(instruction, group);
+        break;
+      case Kind::kLoadMatrices:
+        require_whole_warps(group);
+        memory_.load_matrices(instruction, group);
+        break;
+      case Kind::kStartCopy:
+        memory_.start_copy(instruction, group);
+        break;
+      case Kind::kCommitCopies:
+        memory_.commit_copies(group);
+        break;
+      case Kind::kAwaitCopies:
+        memory_.await_copies(instruction.groups_left_pending, group);
         break;
       case Kind::kShuffle:
       case Kind::kMma:
         on_warps(instruction, group);
         break;
+      case Kind::kWarpBarrier:
       case Kind::kBarrier:
+      case Kind::kFence:
       case Kind::kReturn:
         break;
     }
-    for (const WrongBit& wrong : launch_.wrong_bits) {
-      if (!wrong.at_instruction[group.next] || wrong.sm.value_or(sm_) != sm_ || !group.mask[wrong.thread])
+    for (const BadResult& bad : launch.bad_results) {
+      if (!bad.site.covers(group.next, sm) || !group.mask[bad.thread] || damages_memory(instruction))
         continue;
       const Register result = instruction.results[0];
-      const u32 bit = result.bytes == 1 ? 0 : wrong.bit % (8 * result.bytes);
-      lanes<u8>(result)[wrong.thread * result.bytes + bit / 8] ^= 1 << bit % 8;
+      bad.bit.damage(element(result, bad.thread), result.bytes);
     }
     group.next++;
     instructions_run_++;
@@ -222,9 +225,10 @@ class Block {
     };
     // With no other group, the idle lanes belong to threads that have ended.
     if (groups_.empty()) {
-      return instruction.operation(lanes<void>(instruction.results[0]), source(0), source(1), source(2));
+      return instruction.operation(lanes<void>(instruction.results[0]), source(0), source(1), source(2),
+                                   source(3));
     }
-    instruction.operation(scratch_, source(0), source(1), source(2));
+    instruction.operation(scratch_, source(0), source(1), source(2), source(3));
     keep_active(instruction.results[0], group);
   }
 
@@ -239,140 +243,69 @@ class Block {
   }
 
   void on_warps(const Instruction& instruction, const Group& group) {
-    // PTX leaves the result undefined if part of a warp has ended.
-    require(has_whole_warps(group), kLaunchFailed);
+    require_whole_warps(group);
     for (u32 first = 0; first < kLanes; first += kWarpLanes) {
       if (!group.mask[first]) continue;
-      const u32* in[10];
-      const size_t count = instruction.sources.size();
-      for (size_t i = 0; i < count; i++) in[i] = lanes<u32>(instruction.sources[i]) + first;
-      if (instruction.kind == Kind::kShuffle) {
-        shuffle_warp(instruction.shuffle, lanes<u32>(instruction.results[0]) + first, in[0], in[1], in[2]);
+      if (instruction.kind == Kind::kMma) {
+        multiply(instruction, group.next, first);
         continue;
       }
-      float* d[4];
-      const float* c[4];
-      for (size_t i = 0; i < 4; i++) {
-        d[i] = lanes<float>(instruction.results[i]) + first;
-        c[i] = lanes<float>(instruction.sources[count - 4 + i]) + first;
-      }
-      const u32 depth = count == 10 ? 16 : 8;
-      u32 damaged[2][kWarpLanes];
-      for (const StuckInput& stuck : launch_.stuck_inputs) {
-        if (!stuck.at_instruction[group.next] || stuck.sm.value_or(sm_) != sm_) continue;
-        const u32*& operand = in[stuck.is_in_b ? depth / 4 : 0];
-        u32* copy = damaged[stuck.is_in_b];
-        if (operand != copy) std::copy_n(operand, kWarpLanes, copy);
-        copy[stuck.lane] = (copy[stuck.lane] & ~(1u << stuck.bit)) | u32{stuck.value} << stuck.bit;
-        operand = copy;
-      }
-      multiply_warp(instruction.is_bfloat, depth, d, in, in + depth / 4, c);
+      const auto in = [&](size_t i) { return lanes<u32>(instruction.sources[i]) + first; };
+      shuffle_warp(instruction.shuffle, lanes<u32>(instruction.results[0]) + first, in(0), in(1), in(2));
     }
   }
 
-  // Calls visit(lane, place) for each active lane, with the bytes that it addresses.
-  template <typename Visit>
-  void each_place(const Instruction& instruction, const Group& group, u32 bytes, Visit visit) {
-    const u64* addresses = lanes<u64>(instruction.sources[0]);
-    const u64 displacement = instruction.displacement;
-    const u8* mask = group.mask.data();
-    // Signed, because the host has vector comparisons for those. No valid address has the top bit.
-    std::int64_t low = INT64_MAX, high = 0;
-    u64 all_bits = 0;
-    for (u32 lane = 0; lane < kLanes; lane++) {
-      const std::int64_t address = addresses[lane] + displacement;
-      const std::int64_t is_active = -std::int64_t{mask[lane]};
-      low = std::min(low, (address & is_active) | (INT64_MAX & ~is_active));
-      high = std::max(high, address & is_active);
-      all_bits |= address & is_active;
+  void multiply(const Instruction& instruction, u32 index, u32 first_lane) {
+    const Mma& mma = *instruction.mma;
+    const void* in[10];
+    void* out[4];
+    for (size_t i = 0; i < instruction.sources.size(); i++)
+      in[i] = element(instruction.sources[i], first_lane);
+    for (u32 i = 0; i < mma.registers_c; i++) out[i] = element(instruction.results[i], first_lane);
+    alignas(u64) u8 damaged[2][kWarpLanes * sizeof(u64)];
+    for (const BadInput& bad : launch.bad_inputs) {
+      if (!bad.site.covers(index, sm)) continue;
+      const void*& operand = in[bad.is_in_b ? mma.registers_a : 0];
+      u8* copy = damaged[bad.is_in_b];
+      std::memmove(copy, operand, kWarpLanes * mma.register_bytes);
+      bad.bit.damage(copy + bad.lane * mma.register_bytes, mma.register_bytes);
+      operand = copy;
     }
-    require(all_bits % bytes == 0, kMisalignedAddress);
-    require(low >= 0, kIllegalAddress);
-
-    const u64 span = static_cast<u64>(high - low) + bytes;
-    u8* start = nullptr;
-    if (instruction.is_shared) {
-      require(low + span <= shared_.size(), kIllegalAddress);
-      start = shared_.data() + low;
-    } else if (span <= kWidestSpan) {
-      start = memory_.plain(low, span);
-    }
-    if (start) {
-      for (u32 lane = 0; lane < kLanes; lane++) {
-        if (mask[lane]) visit(lane, start + (addresses[lane] + displacement - low));
-      }
-      return;
-    }
-    for (u32 lane = 0; lane < kLanes; lane++) {
-      if (!mask[lane]) continue;
-      const u64 address = addresses[lane] + displacement;
-      alignas(16) u8 place[32];
-      if (instruction.kind != Kind::kStore) memory_.read(address, place, bytes);
-      visit(lane, place);
-      if (instruction.kind != Kind::kLoad) memory_.write(address, place, bytes);
-    }
-  }
-
-  template <typename Word, u32 kCount>
-  void move_words(const Instruction& instruction, const Group& group) {
-    const bool is_load = instruction.kind == Kind::kLoad;
-    std::array<Word*, kCount> values;
-    for (u32 i = 0; i < kCount; i++) {
-      values[i] = lanes<Word>(is_load ? instruction.results[i] : instruction.sources[1 + i]);
-    }
-    if (is_load) {
-      each_place(instruction, group, kCount * sizeof(Word), [values](u32 lane, u8* place) {
-        for (u32 i = 0; i < kCount; i++) values[i][lane] = reinterpret_cast<Word*>(place)[i];
-      });
-    } else {
-      each_place(instruction, group, kCount * sizeof(Word), [values](u32 lane, u8* place) {
-        for (u32 i = 0; i < kCount; i++) reinterpret_cast<Word*>(place)[i] = values[i][lane];
-      });
-    }
-  }
-
-  void access(const Instruction& instruction, const Group& group) {
-    const bool is_store = instruction.kind == Kind::kStore;
-    const size_t count = is_store ? instruction.sources.size() - 1 : instruction.results.size();
-    with_word_of((is_store ? instruction.sources[1] : instruction.results[0]).bytes, [&](auto word) {
-      using Word = decltype(word);
-      if (count == 4) return move_words<Word, 4>(instruction, group);
-      if (count == 2) return move_words<Word, 2>(instruction, group);
-      if (instruction.kind != Kind::kAtomic) return move_words<Word, 1>(instruction, group);
-      each_place(instruction, group, sizeof(Word), [&](u32 lane, u8* place) {
-        Word& target = *reinterpret_cast<Word*>(place);
-        const Word old = target;
-        target = instruction.combine(old, lanes<Word>(instruction.sources[1])[lane]);
-        lanes<Word>(instruction.results[0])[lane] = old;
-      });
-    });
+    mma.run(out, in, in + mma.registers_a, in + mma.registers_a + mma.registers_b);
   }
 
   const Kernel& kernel_;
-  const Launch& launch_;
-  GlobalMemory& memory_;
-  std::vector<u8> shared_;
-  u8* registers_;
+  BlockMemory memory_;
   alignas(64) u64 scratch_[kLanes];
   std::vector<Group> groups_;  // All but the one that is running.
-  u32 sm_ = 0;
+  u32 turn_ = 0;               // The block is on the SM whose turn this is.
+  bool has_read_sm_ = false;
   u64 timer_ns_ = 0;
   u64 instructions_run_ = 0;
 };
 
 }  // namespace
 
-std::vector<bool> instructions_like(const Kernel& kernel, const std::string& pattern) {
+FaultSite instructions_like(const Kernel& kernel, const std::string& pattern) {
   const std::vector<std::string> wanted = parts_of(pattern);
-  std::vector<bool> marks;
+  const auto has = [](const std::vector<std::string>& parts, const std::string& part) {
+    return std::count(parts.begin(), parts.end(), part) > 0;
+  };
+  FaultSite site;
+  if (has(wanted, "shared")) site.space = Space::kShared;
+  if (has(wanted, "global")) site.space = Space::kGlobal;
   for (const Instruction& instruction : kernel.instructions) {
-    const std::vector<std::string> parts = parts_of(instruction.opcode);
-    const auto is_part = [&](const std::string& part) {
-      return std::count(parts.begin(), parts.end(), part);
-    };
-    marks.push_back(!instruction.results.empty() && std::all_of(wanted.begin(), wanted.end(), is_part));
+    std::vector<std::string> parts = parts_of(instruction.opcode);
+    if (instruction.kind == Kind::kAtomic) {
+      // red is an atom without a result, and a generic address may turn out to be in either memory.
+      parts.push_back("atom");
+      if (instruction.address.space == Space::kGeneric) parts.insert(parts.end(), {"shared", "global"});
+    }
+    const bool matches =
+        std::all_of(wanted.begin(), wanted.end(), [&](auto& part) { return has(parts, part); });
+    site.at_instruction.push_back(matches && (!instruction.results.empty() || damages_memory(instruction)));
   }
-  return marks;
+  return site;
 }
 
 u64 execute(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) {
