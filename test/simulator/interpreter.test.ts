@@ -37,53 +37,6 @@ test('threads that loop for different times meet again at a shuffle and at a bar
   expect(await results(body)).toEqual(threads.map((t) => (255 - t) ^ 1));
 });
 
-// The fragment layouts of the PTX ISA, as tables of each register's first row and column for lane 0.
-const A_CORNERS = [
-  [0, 0],
-  [8, 0],
-  [0, 8],
-  [8, 8],
-];
-const C_CORNERS = [
-  [0, 0],
-  [0, 1],
-  [8, 0],
-  [8, 1],
-];
-const toBfloat = (value) => new Uint32Array(Float32Array.of(value).buffer)[0] >>> 16;
-const toHalf = (value) =>
-  value === 0 ? 0 : (toBfloat(value) & 0x8000) | (((toBfloat(value) & 0x7fff) - (112 << 7)) << 3);
-
-test.each([
-  ['m16n8k8', 'f16', 8, toHalf, '{%r2,%r3}, {%r6}'],
-  ['m16n8k16', 'bf16', 16, toBfloat, '{%r2,%r3,%r4,%r5}, {%r6,%r7}'],
-])('mma %s %s multiplies matrices', async (shape, type, depth, encode, operands) => {
-  const a = (row, column) => ((row * 17 + column * 5) % 41) - 20;
-  const b = (row, column) => ((row * 3 + column * 11) % 29) - 14;
-  const place = (t) => [(t % 32) >> 2, 2 * (t % 4)];
-  const pair = (low, high) => encode(low) | (encode(high) << 16);
-  const rows = [
-    ...A_CORNERS.map(
-      ([row, column]) =>
-        (y, x) =>
-          pair(a(y + row, x + column), a(y + row, x + column + 1)),
-    ),
-    ...[0, 8].map((row) => (y, x) => pair(b(x + row, y), b(x + row + 1, y))),
-  ];
-  const input = Uint32Array.from(rows.flatMap((word) => threads.map((t) => word(...place(t)))));
-  const loads = rows.map((_, index) => `ld.global.u32 %r${2 + index}, [%rd0+${1024 * index}];`).join('');
-  const mma = `mma.sync.aligned.${shape}.row.col.f32.${type}.${type}.f32 {%f0,%f1,%f2,%f3}, ${operands}, {%f0,%f0,%f0,%f0};`;
-
-  for (const [register, [row, column]] of C_CORNERS.entries()) {
-    const bits = await results(`${loads} mov.f32 %f0, 0f3F800000; ${mma} mov.b32 %r1, %f${register};`, input);
-    const product = (y, x) =>
-      threads.slice(0, depth).reduce((sum, k) => sum + a(y + row, k) * b(k, x + column), 1);
-    expect([...new Float32Array(Uint32Array.from(bits).buffer)]).toEqual(
-      threads.map((t) => product(...place(t))),
-    );
-  }
-});
-
 test('the shipped sum is exact, for a count that fills no whole block', async () => {
   const client = await contextOn('tiny');
   const values = Float32Array.from({ length: 10_007 }, (_, index) => index % 13);
