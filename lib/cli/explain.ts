@@ -13,7 +13,7 @@ import { addExamples, type Example } from './examples';
 import { prepareOutput, type OutputFlags } from './output';
 
 const formatsFor = (logs: { hadText: boolean }): Formats<Explanation> => ({
-  text: () => (explanation, paint) => renderExplanation(explanation, paint, logs.hadText),
+  text: () => (explanation, terminal) => renderExplanation(explanation, terminal, logs.hadText),
   json: () => renderJson,
 });
 

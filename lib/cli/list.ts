@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { LEVELS } from '../model/options';
 import { STAGES } from '../model/stages';
-import { wrap } from '../render/terminal';
+import { terminalOf } from '../render/terminal';
 import { addExamples, type Example } from './examples';
 
 function list({ json }: { json?: boolean }): void {
   const checks = LEVELS.flatMap((each) => STAGES.filter(({ level }) => level === each)).map(
     ({ id, level, description }) => ({ id, level, description }),
   );
+  const { wrap } = terminalOf(process.stdout);
   const idWidth = Math.max(...checks.map(({ id }) => id.length));
   const lines = checks.flatMap(({ id, level, description }) =>
     wrap(description, `${id.padEnd(idWidth)}  ${level.padEnd(8)}  `),

@@ -4,7 +4,7 @@ import { printable } from '../model/printable';
 import { OptionError } from '../options/option-error';
 import { parseChoice } from '../options/values';
 import type { Formats, Renderer } from '../render/formats';
-import { paintFor, plain } from '../render/terminal';
+import { terminalOf, plain } from '../render/terminal';
 import { gather } from './check-options';
 import { requireWritable, writeAtomically } from './output-file';
 
@@ -56,7 +56,7 @@ export async function prepareOutput<Subject>(
 
   return {
     format,
-    print: (subject, stream) => stream.write(render(subject, paintFor(stream), verbose)),
+    print: (subject, stream) => stream.write(render(subject, terminalOf(stream), verbose)),
     writeFiles(subject) {
       let allWritten = true;
       for (const file of files) {

@@ -3,7 +3,7 @@ import { jobDescriptorLimit } from '../host/descriptor-limit';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { REPORT_FORMATS, type Formats } from '../render/formats';
 import { ownLine, renderJob } from '../render/job';
-import { paintFor } from '../render/terminal';
+import { terminalOf } from '../render/terminal';
 import { renderText } from '../render/text';
 import { readInheritance } from '../supervise/inheritance';
 import { NOT_STARTED, type JobReport } from '../supervise/job-report';
@@ -35,7 +35,7 @@ async function run(
   const output = await prepareOutput(flags, FORMATS);
   const { verbose = false } = flags;
   const { stderr } = process;
-  const paint = paintFor(stderr);
+  const terminal = terminalOf(stderr);
   // With no reader left for our words, the job's exit code is still owed.
   stderr.on('error', () => undefined);
 
@@ -51,7 +51,7 @@ async function run(
         progress.clear();
         if (output.format !== 'text') return;
         const worthShowing = verbose || ready.findings.some(({ severity }) => severity !== 'info');
-        stderr.write(worthShowing ? renderText(ready, paint, verbose) : ownLine(ready.summary, paint));
+        stderr.write(worthShowing ? renderText(ready, terminal, verbose) : ownLine(ready.summary, terminal));
       },
       onStarted(job) {
         progress.spareLine();
@@ -68,7 +68,7 @@ async function run(
 
   output.writeFiles(report);
   output.print(report, stderr);
-  for (const loss of report.job.lostOutput ?? []) stderr.write(ownLine(loss, paint));
+  for (const loss of report.job.lostOutput ?? []) stderr.write(ownLine(loss, terminal));
   process.exitCode = report.job.exitCode;
 }
 

@@ -83,6 +83,12 @@ export class Passage {
     return count;
   }
 
+  /** The length of the rest of its line, with the deeply indented lines on which a wrapped sentence goes on. */
+  get lengthWithWrappedLines(): number {
+    const rest = this.bytes.toString('latin1', this.end, this.end + REACH);
+    return /^.*(?:\r?\n {7,}\S.*)+/.exec(rest)?.[0].length ?? this.after.length;
+  }
+
   /** Its line up to the phrase. */
   get before(): string {
     if (this.#before === undefined) {

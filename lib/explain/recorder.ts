@@ -248,7 +248,10 @@ export class Recorder {
     const { offset } = this.#position;
     if (boundary === 'own-report') this.#ownReportEnd = offset + OWN_REPORT_BYTES;
     else if (boundary === 'own-report-end')
-      this.#ownReportEnd = Math.min(this.#ownReportEnd, offset + this.#position.passage().after.length + 1);
+      this.#ownReportEnd = Math.min(
+        this.#ownReportEnd,
+        offset + this.#position.passage().lengthWithWrappedLines + 1,
+      );
     else if (boundary === 'bug-report') this.#isBugReport = true;
     else if (boundary === 'boot') this.#boot++;
     else if (this.#isBugReport) this.#enterSection(boundary);

@@ -2,8 +2,15 @@
 import type { MeasurementName } from './facts/facts';
 import type { Level } from './options';
 
+/** The lines of the terminal report. `gpus` stands for each GPU's own line. */
+export type Subject = 'driver' | 'gpus' | 'links' | 'health' | 'host' | 'programs' | 'rendering' | 'needs';
+
 interface StageRow<Id extends string, Measurement extends MeasurementName> {
   id: Id;
+  /** The line of the terminal report that its result counts towards. */
+  subject: Subject;
+  /** What it looks at, in a few words that follow "Not read" or "Not tested" in that report. */
+  topic: string;
   /** The lowest level that runs it. */
   level: Level;
   /** What it shows when it passes, in one line, for `list` and the reference page. */
@@ -38,18 +45,30 @@ function declareStages<Id extends string, Measurement extends MeasurementName>(
 export const STAGES = declareStages([
   {
     id: 'init',
+    subject: 'driver',
+    topic: "CUDA's start",
     level: 'passive',
     description: 'libcuda.so.1 or nvcuda.dll loads, CUDA starts and it sees a GPU',
   },
   {
     id: 'nvml',
+    subject: 'driver',
+    topic: 'NVML',
     level: 'passive',
     description: "NVML, nvidia-smi's library, answers without hanging or crashing",
     after: ['init'],
   },
-  { id: 'lost-gpus', level: 'passive', description: 'Every GPU that the machine has still answers' },
+  {
+    id: 'lost-gpus',
+    subject: 'health',
+    topic: 'whether every GPU answers',
+    level: 'passive',
+    description: 'Every GPU that the machine has still answers',
+  },
   {
     id: 'devices',
+    subject: 'host',
+    topic: 'the choice of GPUs',
     level: 'passive',
     description: 'Every GPU that --device names exists and is visible',
     needs: ['init'],
@@ -57,39 +76,53 @@ export const STAGES = declareStages([
   },
   {
     id: 'occupancy',
+    subject: 'gpus',
+    topic: 'who uses the GPU',
     level: 'passive',
     description: 'The GPU can take one more process, and no running job would be harmed',
     after: ['init'],
   },
   {
     id: 'ecc',
+    subject: 'health',
+    topic: 'ECC errors',
     level: 'passive',
     description:
       'No uncorrected ECC error since the driver was loaded, and no failed or pending repair of memory',
   },
   {
     id: 'recovery',
+    subject: 'health',
+    topic: 'reset requests',
     level: 'passive',
     description: 'The driver asks for no reset or reboot, and the GPU reports its clocks and power',
   },
   {
     id: 'xids',
+    subject: 'health',
+    topic: 'the kernel log',
     notOnWindows: "Windows keeps the driver's errors in its Event Viewer, which is not read",
     level: 'passive',
     description: 'The kernel log holds no recent or recurring Xid that blames a GPU or an NVSwitch',
   },
   {
     id: 'throttling',
+    subject: 'health',
+    topic: 'slowdowns',
     level: 'passive',
     description: 'Heat or the power supply is not holding the clocks down',
   },
   {
     id: 'limits',
+    subject: 'health',
+    topic: 'power limits',
     level: 'passive',
     description: "The power limit and the clocks are not set far below the card's defaults",
   },
   {
     id: 'fabric',
+    subject: 'health',
+    topic: 'NVLink',
     level: 'passive',
     description:
       'The GPU has joined a healthy NVLink fabric, and has all the links up that its board gives it',
@@ -97,14 +130,31 @@ export const STAGES = declareStages([
   },
   {
     id: 'mig',
+    subject: 'health',
+    topic: 'MIG mode',
     level: 'passive',
     description: 'A GPU in MIG mode has an instance that CUDA can use',
     needs: ['init'],
   },
-  { id: 'licence', level: 'passive', description: 'A virtual GPU has obtained its licence', after: ['init'] },
-  { id: 'processes', level: 'passive', description: 'Who else is using the GPU' },
+  {
+    id: 'licence',
+    subject: 'health',
+    topic: 'the vGPU licence',
+    level: 'passive',
+    description: 'A virtual GPU has obtained its licence',
+    after: ['init'],
+  },
+  {
+    id: 'processes',
+    subject: 'health',
+    topic: 'other processes',
+    level: 'passive',
+    description: 'Who else is using the GPU',
+  },
   {
     id: 'visible-devices',
+    subject: 'host',
+    topic: 'CUDA_VISIBLE_DEVICES',
     level: 'passive',
     description: 'CUDA accepts every entry of CUDA_VISIBLE_DEVICES',
     needs: ['init'],
@@ -112,6 +162,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'driver-versions',
+    subject: 'driver',
+    topic: "the driver's versions",
     notOnWindows: 'Windows installs all parts of the driver together',
     level: 'passive',
     description: "The driver's libraries fit its kernel module",
@@ -119,6 +171,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'libcuda',
+    subject: 'driver',
+    topic: 'libcuda.so',
     notOnWindows: "the driver's library has only one name on Windows",
     level: 'passive',
     description: 'libcuda.so, which PhysX, Numba and Warp open, is the same driver as libcuda.so.1',
@@ -126,6 +180,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'shm',
+    subject: 'host',
+    topic: '/dev/shm',
     notOnWindows: 'Windows has no /dev/shm',
     level: 'passive',
     description: "A container's /dev/shm is larger than the engine's default",
@@ -133,6 +189,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'rdma',
+    subject: 'host',
+    topic: 'RDMA ports',
     notOnWindows: 'Windows has no such limit on locked memory',
     level: 'passive',
     description: 'The limit on locked memory lets a job use the active InfiniBand and RoCE ports',
@@ -140,12 +198,16 @@ export const STAGES = declareStages([
   },
   {
     id: 'python',
+    subject: 'programs',
+    topic: 'Python packages',
     level: 'passive',
     description: "The Python environment's GPU packages fit each other, this driver and these GPUs",
     needs: ['init'],
   },
   {
     id: 'programs',
+    subject: 'programs',
+    topic: "the program's binaries",
     level: 'passive',
     description:
       "The program's binaries find their libraries, and hold code that this driver and these GPUs can run",
@@ -153,6 +215,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'torch',
+    subject: 'programs',
+    topic: 'running torch',
     level: 'quick',
     description:
       'torch computes a mean on the GPU; run when --python names the interpreter or its build is in doubt',
@@ -160,12 +224,16 @@ export const STAGES = declareStages([
   },
   {
     id: 'vulkan',
+    subject: 'rendering',
+    topic: "Vulkan's devices",
     level: 'passive',
     description: 'Which Vulkan device each CUDA device is: the two number them differently',
     needs: ['init'],
   },
   {
     id: 'context',
+    subject: 'gpus',
+    topic: 'CUDA contexts',
     level: 'quick',
     description: 'A CUDA context opens on the GPU',
     needs: ['init', 'occupancy'],
@@ -173,6 +241,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'allocation',
+    subject: 'gpus',
+    topic: 'a small copy',
     level: 'quick',
     description: 'Random data survives a trip from pinned memory to the GPU and back',
     measures: 'allocation',
@@ -181,6 +251,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'kernels',
+    subject: 'gpus',
+    topic: 'simple kernels',
     level: 'quick',
     description: 'The mean of [1, 2, 3] and the sum of a large random vector are exactly right',
     measures: 'reduction',
@@ -189,6 +261,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'gather',
+    subject: 'gpus',
+    topic: 'indexed reads',
     level: 'quick',
     description: 'A bounds-checked gather reads the right entries and reports planted bad indices',
     measures: 'gather',
@@ -197,6 +271,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'events',
+    subject: 'gpus',
+    topic: 'CUDA events',
     level: 'quick',
     description: 'CUDA events can be created, recorded and waited on, as many as --fences asks for',
     measures: 'events',
@@ -204,12 +280,16 @@ export const STAGES = declareStages([
   },
   {
     id: 'fences',
+    subject: 'rendering',
+    topic: 'Vulkan fences',
     level: 'quick',
     description: "The GPU's Vulkan device has room for the job's fences",
     needs: ['init', 'occupancy', 'vulkan'],
   },
   {
     id: 'memory',
+    subject: 'gpus',
+    topic: 'GPU memory',
     level: 'standard',
     description:
       'Own-address, moving-inversion and random patterns read back correctly from 90% of free memory',
@@ -220,6 +300,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'sms',
+    subject: 'gpus',
+    topic: 'every SM',
     level: 'standard',
     description:
       "Every SM's integer, FP32, FP64, shared-memory and shuffle results match the host's bit for bit",
@@ -230,6 +312,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'tensor',
+    subject: 'gpus',
+    topic: 'tensor cores',
     level: 'standard',
     description: "Every SM's FP16 and BF16 tensor-core products are exact",
     activity: 'testing tensor cores',
@@ -239,6 +323,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'memory-speed',
+    subject: 'gpus',
+    topic: 'memory speed',
     level: 'standard',
     description:
       "A verified copy within the GPU keeps up with the published figure or the card's bus, and with other GPUs of its model",
@@ -249,6 +335,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'host-link',
+    subject: 'gpus',
+    topic: 'the link to the host',
     level: 'standard',
     description:
       'Verified copies to and from the host keep up with the PCIe link and with other GPUs of its model',
@@ -259,6 +347,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'peers',
+    subject: 'links',
+    topic: 'copies between GPUs',
     level: 'standard',
     description:
       "Direct copies and a kernel's loads and stores between GPUs arrive whole, and no NVLink pair is slow",
@@ -267,6 +357,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'leaks',
+    subject: 'gpus',
+    topic: 'driver leaks',
     notOnWindows: 'what counts as a leak is known only for Linux',
     level: 'standard',
     description: 'Cycles of fences and CUDA events leave no descriptors or memory behind',
@@ -277,6 +369,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'load',
+    subject: 'gpus',
+    topic: 'full load',
     level: 'deep',
     description: 'Memory and arithmetic stay exact under full load, without slowing down',
     hasCollector: true,
@@ -284,6 +378,8 @@ export const STAGES = declareStages([
   },
   {
     id: 'counters',
+    subject: 'health',
+    topic: 'error counters',
     level: 'standard',
     description: 'No ECC errors, PCIe replays, NVLink errors or Xids were counted while the GPU was tested',
     needs: ['kernels'],
@@ -291,12 +387,16 @@ export const STAGES = declareStages([
   },
   {
     id: 'min-gpus',
+    subject: 'needs',
+    topic: '--min-gpus',
     level: 'passive',
     description: 'There are as many GPUs as --min-gpus asks for',
     needs: ['init'],
   },
   {
     id: 'min-memory',
+    subject: 'needs',
+    topic: '--min-memory',
     level: 'passive',
     description: 'The GPU has the free memory that --min-memory asks for',
     measures: 'reserve',
@@ -305,18 +405,24 @@ export const STAGES = declareStages([
   },
   {
     id: 'min-cuda',
+    subject: 'needs',
+    topic: '--min-cuda',
     level: 'passive',
     description: 'The driver supports the CUDA version that --min-cuda asks for',
     needs: ['init'],
   },
   {
     id: 'min-capability',
+    subject: 'needs',
+    topic: '--min-capability',
     level: 'passive',
     description: 'The GPU has the compute capability that --min-capability asks for',
     needs: ['init'],
   },
   {
     id: 'min-shm',
+    subject: 'needs',
+    topic: '--min-shm',
     notOnWindows: 'Windows has no /dev/shm',
     level: 'passive',
     description: '/dev/shm has the free space that --min-shm asks for',

@@ -1,16 +1,19 @@
 import { labelOf } from '../model/machine';
 import type { Device } from '../model/report';
 import { formatDuration } from '../model/units';
-import type { Paint } from './terminal';
+import type { Terminal } from './terminal';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const COLUMNS = 40;
+const FEWEST_COLUMNS = 8;
+/** What a row's label and its range take. */
+const MARGINS = 34;
 /** One scale for every GPU, so that rows can be compared by eye. */
 const COOLEST_C = 30;
 const HOTTEST_C = 95;
 
-function sparkline(values: readonly number[], lowest: number, highest: number): string {
-  const columns = Math.min(COLUMNS, values.length);
+function sparkline(values: readonly number[], lowest: number, highest: number, room: number): string {
+  const columns = Math.min(room, values.length);
   return Array.from({ length: columns }, (_, column) => {
     const part = values.slice(
       Math.floor((column * values.length) / columns),
@@ -22,23 +25,41 @@ function sparkline(values: readonly number[], lowest: number, highest: number): 
   }).join('');
 }
 
+function rangeOf(values: readonly number[], unit: string): string {
+  const ends = [Math.min(...values), Math.max(...values)].map((value) => Number(value.toPrecision(3)));
+  return `${[...new Set(ends)].join('-')} ${unit}`;
+}
+
+function loadDuration(samples: Device['load']): string {
+  return formatDuration(Math.max(...samples.map(({ elapsedMs }) => elapsedMs)));
+}
+
+/** One GPU's load in a line. */
+export function describeLoad({ load }: Device): string {
+  const temperatures = load.flatMap(({ temperatureC }) => temperatureC ?? []);
+  const rates = load.flatMap(({ computeGops }) => computeGops ?? []);
+  const curve = sparkline(temperatures, COOLEST_C, HOTTEST_C, COLUMNS / 2);
+  return [
+    loadDuration(load),
+    ...(temperatures.length > 0 ? [`${rangeOf(temperatures, 'C')} ${curve}`] : []),
+    ...(rates.length > 0 ? [rangeOf(rates, 'Gop/s')] : []),
+  ].join(', ');
+}
+
 /** Each GPU's temperature and throughput over the deep level's load. */
-export function renderLoadChart(devices: readonly Device[], paint: Paint): string[] {
+export function renderLoadChart(devices: readonly Device[], { paint, wrap, width }: Terminal): string[] {
   const loaded = devices.filter(({ load }) => load.length > 0);
   if (loaded.length === 0) return [];
   const samples = loaded.flatMap(({ load }) => load);
   const fastest = Math.max(...samples.map(({ computeGops }) => computeGops ?? 0));
+  const room = Math.max(FEWEST_COLUMNS, Math.min(COLUMNS, width - MARGINS));
   const row = (label: string, unit: string, values: number[], lowest: number, highest: number) => {
     if (values.length === 0) return [];
-    const range = [Math.min(...values), Math.max(...values)]
-      .map((value) => Number(value.toPrecision(3)))
-      .join('-');
-    return `  ${label.padEnd(13)}${sparkline(values, lowest, highest).padEnd(COLUMNS)}  ${range} ${unit}`;
+    return `  ${label.padEnd(13)}${sparkline(values, lowest, highest, room).padEnd(room)}  ${rangeOf(values, unit)}`;
   };
   return [
-    paint(
-      'dim',
-      `  Temperature and throughput over ${formatDuration(Math.max(...samples.map(({ elapsedMs }) => elapsedMs)))} of load`,
+    ...wrap(`Temperature and throughput over ${loadDuration(samples)} of load`, '  ').map((line) =>
+      paint('dim', line),
     ),
     ...loaded.flatMap((device) => {
       const temperatures = device.load.flatMap(({ temperatureC }) => temperatureC ?? []);

@@ -6,6 +6,6 @@ import { renderJson, type Formats } from './formats';
 export const COMPARISON_FORMATS: Formats<DetailedComparison> = {
   text: () => renderComparison,
   json: () => (comparison) => renderJson(withoutDetail(comparison)),
-  markdown: () => (comparison, _paint, verbose) => renderComparisonMarkdown(comparison, verbose),
+  markdown: () => (comparison, _terminal, verbose) => renderComparisonMarkdown(comparison, verbose),
   html: async () => (await import('./html/fleet.js')).renderFleetPage,
 };

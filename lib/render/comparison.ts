@@ -4,7 +4,7 @@ import { foldHostList } from '../compare/host-list';
 import { printable } from '../model/printable';
 import { counted } from '../model/units';
 import { alikeGroups, conclusionOf, describeDifference, fieldName, oddGroups } from './comparison-groups';
-import { WIDTH, wrap, type Colour, type Paint } from './terminal';
+import type { Colour, Terminal } from './terminal';
 
 /** What keeps a sweep of any size to about one screen. */
 const BRIEF = { oddLines: 20, groups: 6, unreadable: 4, hostLines: 2, gpus: 2 };
@@ -12,20 +12,25 @@ const TAG_WIDTH = 9;
 const INDENT = ' '.repeat(TAG_WIDTH);
 
 /** A host list is one long word, which may break after any comma. */
-function hostLines(hosts: string[], lead: string, maxLines = Infinity): string[] {
+function wrapHosts(hosts: string[], lead: string, width: number, maxLines = Infinity): string[] {
   const lines = [''];
   for (const part of printable(foldHostList(hosts)).split(/(?<=,)/)) {
     const line = lines.pop() ?? '';
-    lines.push(...(line && TAG_WIDTH + line.length + part.length > WIDTH - 3 ? [line, part] : [line + part]));
+    lines.push(...(line && TAG_WIDTH + line.length + part.length > width - 3 ? [line, part] : [line + part]));
   }
   const shown = lines.slice(0, maxLines).map((line, place) => (place === 0 ? lead : INDENT) + line);
   return lines.length > maxLines ? shown.with(-1, `${shown.at(-1) ?? ''}...`) : shown;
 }
 
-export function renderComparison(comparison: DetailedComparison, paint: Paint, verbose = false): string {
+export function renderComparison(
+  comparison: DetailedComparison,
+  { paint, wrap, width }: Terminal,
+  verbose = false,
+): string {
   const { nodes, outliers, missing, unreadable } = comparison;
   const limits = verbose ? null : BRIEF;
   const tag = (colour: Colour, word: string) => paint(colour, word.padEnd(TAG_WIDTH));
+  const hostLines = (hosts: string[], lead: string) => wrapHosts(hosts, lead, width, limits?.hostLines);
   const more = (count: number, noun: string) =>
     count > 0 ? [INDENT + paint('dim', `and ${counted(count, `more ${noun}`)}: see --verbose`)] : [];
 
@@ -34,7 +39,7 @@ export function renderComparison(comparison: DetailedComparison, paint: Paint, v
   const lines = alike
     .slice(0, limits?.groups)
     .flatMap(({ nodes: [{ verdict }], names, description }) => [
-      ...hostLines(names, tag(verdict === 'ready' ? 'green' : 'red', word), limits?.hostLines),
+      ...hostLines(names, tag(verdict === 'ready' ? 'green' : 'red', word)),
       ...description.flatMap((line) => wrap(line, INDENT)),
     ]);
   lines.push(...more(alike.slice(limits?.groups ?? Infinity).flatMap(({ names }) => names).length, 'node'));
@@ -43,7 +48,7 @@ export function renderComparison(comparison: DetailedComparison, paint: Paint, v
   const untold: string[][] = [];
   for (const { names, trouble, differences, against } of oddGroups(comparison)) {
     const block = [
-      ...hostLines(names, tag('yellow', 'ODD'), limits?.hostLines),
+      ...hostLines(names, tag('yellow', 'ODD')),
       ...(trouble ? wrap(trouble, INDENT) : []),
       ...differences.flatMap((same) =>
         wrap(describeDifference(same, against, limits?.gpus), INDENT + fieldName(same[0].field).padEnd(14)),
@@ -54,9 +59,9 @@ export function renderComparison(comparison: DetailedComparison, paint: Paint, v
     room -= block.length;
   }
   lines.push(...more(untold.flat().length, 'odd node'));
-  if (untold.length > 0) lines.push(...hostLines(untold.flat(), INDENT, limits?.hostLines));
+  if (untold.length > 0) lines.push(...hostLines(untold.flat(), INDENT));
 
-  if (missing.length > 0) lines.push(...hostLines(missing, tag('red', 'MISSING'), limits?.hostLines));
+  if (missing.length > 0) lines.push(...hostLines(missing, tag('red', 'MISSING')));
   const named = unreadable.slice(0, limits?.unreadable);
   lines.push(...named.flatMap(({ source, reason }) => wrap(`${source}: ${reason}`, tag('red', 'UNREAD'))));
   const { text, isWell } = conclusionOf(comparison);

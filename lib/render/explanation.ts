@@ -2,7 +2,7 @@ import type { Explanation } from '../explain/explain';
 import type { LogFinding, LogMessage } from '../explain/findings';
 import { counted } from '../model/units';
 import { renderFinding } from './finding';
-import { wrap, type Paint } from './terminal';
+import type { Terminal } from './terminal';
 
 const FOLDED_SHOWN = 5;
 
@@ -13,7 +13,7 @@ function placeOf({ file, line }: LogMessage): string {
 
 const repeats = ({ count }: LogMessage) => (count > 1 ? ` (${counted(count, 'time')})` : '');
 
-function renderLogFinding(finding: LogFinding, paint: Paint): string[] {
+function renderLogFinding(finding: LogFinding, terminal: Terminal): string[] {
   const { folded, meaning } = finding;
   const effects = folded
     .slice(0, FOLDED_SHOWN)
@@ -24,15 +24,16 @@ function renderLogFinding(finding: LogFinding, paint: Paint): string[] {
     summary: finding.summary + repeats(finding),
     evidence: [...finding.evidence, ...effects],
   };
-  return renderFinding(shown, paint, { where: placeOf(finding), meaning });
+  return renderFinding(shown, terminal, { where: placeOf(finding), meaning });
 }
 
 /** The findings, and a last line that gives the answer. Where no log had any text, the notes are the answer. */
 export function renderExplanation(
   { findings, notes = [] }: Pick<Explanation, 'findings' | 'notes'>,
-  paint: Paint,
+  terminal: Terminal,
   hadText = true,
 ): string {
+  const { paint, wrap } = terminal;
   const opening = notes.flatMap((note) => wrap(note));
   if (!hadText) return `${opening.join('\n')}\n`;
   const [primary] = findings;
@@ -47,7 +48,7 @@ export function renderExplanation(
   return [
     ...opening,
     ...(opening.length > 0 ? [''] : []),
-    ...findings.flatMap((finding) => [...renderLogFinding(finding, paint), '']),
+    ...findings.flatMap((finding) => [...renderLogFinding(finding, terminal), '']),
     ...last,
     '',
   ].join('\n');

@@ -1,5 +1,5 @@
 import type { Blame, Finding, Severity } from '../model/finding';
-import { wrap, type Colour, type Paint } from './terminal';
+import type { Colour, Terminal } from './terminal';
 
 const SEVERITY_COLOURS: Record<Severity, Colour> = { fail: 'red', warn: 'yellow', info: 'cyan' };
 
@@ -15,7 +15,7 @@ export const BLAME_WORDS: Record<Blame, string> = {
 /** A finding as every command prints it. `where` names its GPU or its line; `meaning` is the catalogue's. */
 export function renderFinding(
   finding: Finding,
-  paint: Paint,
+  { paint, wrap }: Terminal,
   { where, meaning }: { where?: string; meaning?: string } = {},
 ): string[] {
   const label = (name: string) => `      ${paint('dim', name.padEnd(7))}`;

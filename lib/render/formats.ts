@@ -1,9 +1,9 @@
 import type { Report } from '../model/report';
 import { renderLine } from './line';
-import type { Paint } from './terminal';
+import type { Terminal } from './terminal';
 import { renderText } from './text';
 
-export type Renderer<Subject> = (subject: Subject, paint: Paint, verbose: boolean) => string;
+export type Renderer<Subject> = (subject: Subject, terminal: Terminal, verbose: boolean) => string;
 
 /** Each format's name, and a function that loads it. A command starts sooner for loading only what it prints. */
 export type Formats<Subject> = Record<string, () => Renderer<Subject> | Promise<Renderer<Subject>>>;

@@ -1,21 +1,21 @@
 import { printable } from '../model/printable';
 import type { JobReport } from '../supervise/job-report';
 import { renderFinding } from './finding';
-import type { Paint } from './terminal';
+import type { Terminal } from './terminal';
 import { renderText } from './text';
 
 /** One line whatever its length, marked as ours among the job's output. */
-export function ownLine(text: string, paint: Paint): string {
+export function ownLine(text: string, { paint }: Terminal): string {
   return `${paint('bold', 'gpu-doctor:')} ${printable(text)}\n`;
 }
 
 /** What `run` says once the job has ended, or could not start. The last line is the conclusion. */
-export function renderJob(report: JobReport, paint: Paint, verbose: boolean): string {
+export function renderJob(report: JobReport, terminal: Terminal, verbose: boolean): string {
   const { outcome, conclusion, summary, rechecked } = report.job;
-  const last = ownLine(summary, paint);
+  const last = ownLine(summary, terminal);
   if (outcome === 'not-started')
-    return conclusion || report.verdict !== 'ready' ? renderText(report, paint, verbose) + last : last;
+    return conclusion || report.verdict !== 'ready' ? renderText(report, terminal, verbose) + last : last;
   if (!conclusion) return outcome === 'succeeded' ? '' : last;
-  const account = renderFinding(conclusion, paint);
-  return `\n${verbose && rechecked ? `${renderText(report, paint, true)}\n` : ''}${account.join('\n')}\n\n${last}`;
+  const account = renderFinding(conclusion, terminal);
+  return `\n${verbose && rechecked ? `${renderText(report, terminal, true)}\n` : ''}${account.join('\n')}\n\n${last}`;
 }

@@ -2,7 +2,6 @@ import type { Finding } from '../model/finding';
 import { printable } from '../model/printable';
 import type { Device, Report } from '../model/report';
 import { jobOf } from '../supervise/job-report';
-import { shorten } from './terminal';
 
 /** With its newline, the 80 bytes at which node-problem-detector cuts a message. */
 const MAX_LENGTH = 79;
@@ -34,6 +33,14 @@ function ascii(text: string): string {
     .replaceAll('"', "'");
 }
 
+/** Cuts text to a width between words. Only a first word that is too long by itself is cut inside. */
+function shorten(text: string, width: number): string {
+  if (text.length <= width) return text;
+  const room = width - '...'.length;
+  const lastSpace = text.lastIndexOf(' ', room);
+  return `${text.slice(0, lastSpace > 0 ? lastSpace : room).replace(/[\s,:;]+$/, '')}...`;
+}
+
 /** One line of ASCII, cause first, for a drain reason, a termination log or a node condition. */
 export function renderLine(report: Report): string {
   // After `run`, what became of the job is the news, unless a failing machine is why it never started.
@@ -51,5 +58,5 @@ export function renderLine(report: Report): string {
   ];
   const words = withAddresses(cause?.summary ?? news?.summary ?? report.summary, report.devices);
   const start = ascii(`${lead.filter(Boolean).join(' ')}: `);
-  return `${start}${shorten(ascii(words), MAX_LENGTH - start.length, '...')}\n`;
+  return `${start}${shorten(ascii(words), MAX_LENGTH - start.length)}\n`;
 }

@@ -1,12 +1,14 @@
 import { groupBy } from '../model/group-by';
-import { printable } from '../model/printable';
-import type { CheckResult, CheckStatus, Report, SkipReason, Verdict } from '../model/report';
-import { formatDuration } from '../model/units';
-import { renderLoadChart } from './chart';
-import { renderDeviceTable, renderSpeedTable } from './device-table';
+import type { CheckStatus, Report, Verdict } from '../model/report';
+import { counted, formatDuration } from '../model/units';
+import { describeLoad, renderLoadChart } from './chart';
+import { renderDeviceTable } from './device-table';
 import { renderFinding } from './finding';
 import { groupFindings, namesOf } from './finding-groups';
-import { shorten, WIDTH, wrap, type Colour, type Paint } from './terminal';
+import { renderRow, type Row } from './row';
+import { describeSpeeds, renderSpeedTable, wasTimed } from './speed-table';
+import { subjectRows } from './subjects';
+import { WIDTH, type Colour, type Terminal } from './terminal';
 
 const STATUS_COLOURS: Record<CheckStatus, Colour> = {
   pass: 'green',
@@ -21,31 +23,18 @@ const VERDICTS: Record<Verdict, [string, Colour]> = {
   unknown: ['UNKNOWN', 'yellow'],
 };
 
-/** Within one check, a GPU that could not be read matters more than one that was passed over. */
-const SKIP_WORDS: [SkipReason | undefined, string][] = [
-  ['unreadable', 'could not be read'],
-  ['not-run', 'not run'],
-  ['not-applicable', 'does not apply here'],
-  // Reports that an earlier release saved give no reason.
-  [undefined, ''],
-];
+/** The most that a healthy machine with one GPU may take. */
+const SHORT_REPORT_LINES = 14;
 
-function heading({ version, host, level, durationMs }: Report): string[] {
+function heading({ version, host, level, durationMs }: Report, { wrap }: Terminal): string[] {
   const title = `gpu-doctor ${version} on ${host.name}:`;
-  const details = [
-    `${level} level`,
-    host.driverVersion && `driver ${host.driverVersion}`,
-    host.cudaVersion && `CUDA ${host.cudaVersion}`,
-    formatDuration(durationMs),
-  ]
-    .filter(Boolean)
-    .join(', ');
+  const details = `${level} level, ${formatDuration(durationMs)}`;
   const oneLine = wrap(`${title} ${details}`);
   return oneLine.length === 1 ? oneLine : [...wrap(title), ...wrap(details)];
 }
 
 /** Every result, with GPUs that said the same on one line. */
-function everyCheck(report: Report, paint: Paint): string[] {
+function everyCheck(report: Report, { paint, wrap }: Terminal): string[] {
   const idWidth = Math.max(...report.checks.map(({ id }) => id.length));
   const groups = groupBy(report.checks, ({ id, status, summary }) => `${id} ${status} ${summary}`);
   return [...groups.values()].flatMap((group) => {
@@ -58,83 +47,92 @@ function everyCheck(report: Report, paint: Paint): string[] {
   });
 }
 
-/** The ids by their worst status. What only followed from a failure is left to --verbose. */
-function checkTally({ checks }: Report, paint: Paint): string[] {
-  const rows: [CheckStatus, string, 'some' | 'every'][] = [
-    ['fail', 'Failed', 'some'],
-    ['error', 'Broke', 'some'],
-    ['warn', 'Warned', 'some'],
-    ['pass', 'Passed', 'every'],
-    ['pass', 'Some passed', 'some'],
-    ['skip', 'Not checked', 'every'],
-  ];
-  const rowOf = (group: CheckResult[]) =>
-    rows.find(([status, , howMany]) => group[howMany]((check) => check.status === status))?.[1];
-  const groups = [...groupBy(checks, ({ id }) => id).values()];
-  const idsOf = (among: CheckResult[][]) => among.map(([first]) => first?.id).join(', ');
-  const reasonOf = (group: CheckResult[]) =>
-    SKIP_WORDS.find(([reason]) => group.some(({ skipReason }) => skipReason === reason))?.[1];
-  const byReason = (skipped: CheckResult[][]) =>
-    SKIP_WORDS.flatMap(([, words]) => {
-      const ids = idsOf(skipped.filter((group) => reasonOf(group) === words));
-      return ids === '' ? [] : [words, ids].filter(Boolean).join(': ');
-    });
-  return rows.flatMap(([status, words]) => {
-    const inRow = groups.filter((group) => rowOf(group) === words);
-    if (inRow.length === 0) return [];
-    return (status === 'skip' ? byReason(inRow) : [idsOf(inRow)]).flatMap((text, index) =>
-      wrap(text, `  ${paint(STATUS_COLOURS[status], (index === 0 ? words : '').padEnd(11))}  `),
-    );
-  });
-}
-
-/** Which environment and programs were judged. Where one has a problem, its finding says where it lies. */
-function programsJudged({ checks }: Report): string[] {
-  const titles: Record<string, string> = { python: 'Python', programs: 'Program' };
-  return checks.flatMap(({ id, status, summary }) =>
-    Object.hasOwn(titles, id) && status === 'pass'
-      ? wrap(summary, `  ${(titles[id] ?? '').padEnd(11)}  `)
-      : [],
-  );
-}
-
-function findingBlocks(report: Report, paint: Paint, verbose: boolean): string[][] {
-  const groups = groupFindings(report, verbose);
-  const brief = groups.filter(({ finding }) => finding.severity === 'info' && !verbose);
-  const notes = brief.flatMap(({ finding, where }) =>
-    wrap([where, finding.summary].filter(Boolean).join(': '), `${paint('cyan', 'INFO')}  `),
-  );
+/** What a lone GPU's measurements come to. Several GPUs get tables, in which they can be compared. */
+function measurementRows({ devices }: Report): Row[] {
   return [
-    ...groups
-      .filter((group) => !brief.includes(group))
-      .map(({ finding, where }) => renderFinding(finding, paint, { where })),
-    notes,
+    { mark: 'none', label: 'Speeds', texts: devices.filter(wasTimed).map(describeSpeeds) },
+    { mark: 'none', label: 'Load', texts: devices.filter(({ load }) => load.length > 0).map(describeLoad) },
   ];
 }
 
-/** One line whatever its length, so that `tail -1` gives the verdict. The full text stands above it. */
-function verdictLine({ verdict, summary }: Report, paint: Paint): string {
+function noteRows(report: Report): Row[] {
+  return groupFindings(report, false)
+    .filter(({ finding }) => finding.severity === 'info')
+    .map(({ finding, where }) => ({
+      mark: 'note',
+      label: 'Note',
+      texts: [where && report.devices.length > 1 ? `${where}: ${finding.summary}` : finding.summary],
+    }));
+}
+
+function verdictLines({ verdict, summary }: Report, { paint, wrap }: Terminal): string[] {
   const [word, colour] = VERDICTS[verdict];
-  return `${paint('bold', paint(colour, word))}  ${shorten(printable(summary), WIDTH - word.length - 2)}`;
+  return wrap(summary, `${paint('bold', paint(colour, word))}  `);
 }
 
-export function renderText(report: Report, paint: Paint, verbose: boolean): string {
-  const cutOff =
-    report.verdict === 'unknown' &&
-    !report.findings.some(({ summary }) => summary === report.summary) &&
-    report.summary.length > WIDTH - 9;
+/** What a report can do without when it has to be short. */
+interface Extras {
+  measurements: Row[];
+  notes: Row[];
+}
+
+function linesOf(
+  report: Report,
+  terminal: Terminal,
+  verbose: boolean,
+  { measurements, notes }: Extras,
+): string[] {
+  const { devices } = report;
+  const { above, below } = subjectRows(report);
+  const rows = (given: Row[]) => given.flatMap((row) => renderRow(row, terminal));
   const blocks = [
-    heading(report),
-    renderDeviceTable(report.devices, paint, verbose),
-    renderSpeedTable(report.devices, paint),
-    renderLoadChart(report.devices, paint),
-    verbose ? everyCheck(report, paint) : [...checkTally(report, paint), ...programsJudged(report)],
-    ...findingBlocks(report, paint, verbose),
-    cutOff ? wrap(report.summary) : [],
-    [verdictLine(report, paint)],
+    [
+      ...heading(report, terminal),
+      ...rows(above),
+      ...renderDeviceTable(report, terminal, verbose),
+      ...rows([...measurements, ...below, ...notes]),
+    ],
+    ...(verbose || devices.length > 1
+      ? [renderSpeedTable(devices, terminal), renderLoadChart(devices, terminal)]
+      : []),
+    verbose ? everyCheck(report, terminal) : [],
+    ...groupFindings(report, verbose)
+      .filter(({ finding }) => verbose || finding.severity !== 'info')
+      .map(({ finding, where }) => renderFinding(finding, terminal, { where })),
+    verdictLines(report, terminal),
   ];
-  return `${blocks
+  return blocks
     .filter((block) => block.length > 0)
-    .map((block) => block.join('\n'))
-    .join('\n\n')}\n`;
+    .flatMap((block, place) => (place > 0 ? ['', ...block] : block));
+}
+
+/** The extras to try in turn. For a healthy lone GPU, the measurements and then the notes give way to a pointer. */
+function choicesOfExtras(report: Report, verbose: boolean): Extras[] {
+  if (verbose) return [{ measurements: [], notes: [] }];
+  const notes = noteRows(report);
+  if (report.devices.length !== 1) return [{ measurements: [], notes }];
+  const measurements = measurementRows(report);
+  if (report.findings.some(({ severity }) => severity !== 'info')) return [{ measurements, notes }];
+  const measured = measurements.some(({ texts }) => texts.length > 0) ? ['the measurements'] : [];
+  const noted = notes.length > 0 ? [counted(notes.length, 'note')] : [];
+  const pointer = (hidden: string[]): Row => ({
+    mark: 'note',
+    label: 'More',
+    texts: hidden.length > 0 ? [`--verbose shows ${hidden.join(' and ')}`] : [],
+  });
+  return [
+    { measurements, notes },
+    { measurements: [], notes: [...notes, pointer(measured)] },
+    { measurements: [], notes: [pointer([...measured, ...noted])] },
+  ];
+}
+
+export function renderText(report: Report, terminal: Terminal, verbose: boolean): string {
+  let lines: string[] = [];
+  for (const extras of choicesOfExtras(report, verbose)) {
+    lines = linesOf(report, terminal, verbose, extras);
+    // On a narrow terminal more lines are needed for the same words.
+    if (lines.length <= SHORT_REPORT_LINES || terminal.width < WIDTH) break;
+  }
+  return `${lines.join('\n')}\n`;
 }

@@ -38,3 +38,10 @@ test('any text gives one line of ASCII within 80 bytes', () => {
     { seed: 1 },
   );
 });
+
+test('a cause that is too long for the line is cut between words', () => {
+  const summary = 'The GPU has not joined its NVLink fabric, so jobs across several GPUs may fail';
+  expect(renderLine(failing(findingOf('fabric-not-ready', { summary })))).toBe(
+    'fabric-not-ready: The GPU has not joined its NVLink fabric, so jobs across...\n',
+  );
+});

@@ -197,6 +197,20 @@ export const WHOLE_LOGS = [
     null,
   ],
   [
+    'such a report whose verdict wraps',
+    [
+      'gpu-doctor 0.2.0 on n07: quick level',
+      'NOT READY  cuda:0: cuMemAlloc returned',
+      '           CUDA_ERROR_ILLEGAL_ADDRESS (700)',
+    ],
+    null,
+  ],
+  [
+    "a job's error after a verdict that wraps",
+    ['gpu-doctor 0.2.0 on n07: quick level', 'READY  1 GPU passed, with', '       1 warning', OOM],
+    'fail gpu-oom',
+  ],
+  [
     "a job's error after such a report",
     ['gpu-doctor 0.1.0 on n07: quick level', 'READY  1 GPU passed', OOM],
     'fail gpu-oom',
