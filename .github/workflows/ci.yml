@@ -24,8 +24,8 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
       - run: git config --global --add safe.directory "$PWD"
-      - run: apt-get update && apt-get install -y --no-install-recommends cmake
-      # This ends with the tests of the release, so release/ holds the very files that were tested.
+      # This begins with `npm test` on nothing but Node, a compiler and CMake, so install nothing before it.
+      # It ends with the tests of the release, so release/ holds the very files that were tested.
       - run: .ci/run
       - uses: actions/upload-artifact@v4
         with:

@@ -1,7 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHECKS } from '../../lib/checks/list';
 import { describeIf } from '../support/requires';
 import { scratchFolder } from '../support/scratch';
 import { CLI, doctor, onMachine } from '../support/simulate';
@@ -31,7 +30,12 @@ test.each([
 
 test('list, --help and --version', () => {
   const { checks } = JSON.parse(run('list', '--json').stdout);
-  expect(checks.map(({ id }) => id).sort()).toEqual(Object.keys(CHECKS).sort());
+  // Scripts pass these ids to --only and --skip, so none that a release has reported may go.
+  const released = JSON.parse(readFileSync('test/fixtures/reports/0.2.0.json', 'utf8')).checks;
+  const required = ['devices', 'min-gpus', 'min-memory', 'min-cuda', 'min-capability', 'min-shm'];
+  expect(checks.map(({ id }) => id)).toEqual(
+    expect.arrayContaining([...released.map(({ id }) => id), ...required]),
+  );
   expect(run('list').stdout).toMatch(/^kernels +quick +The mean/m);
   expect(run('--help')).toMatchObject({ status: 0, stdout: expect.stringContaining('--min-memory') });
   expect(run('--version').stdout).toMatch(/^\d+\.\d+\.\d+\n$/);

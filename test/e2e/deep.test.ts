@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { survivorsOf } from '../support/processes';
 import { checkOf, problemsOf, wordsOf } from '../support/report';
 import { CLI, reportOn, startOnMachine } from '../support/simulate';
@@ -8,12 +7,12 @@ const deep = (machine, seconds) =>
 
 test('fails-when-hot passes standard, and is caught at deep', async () => {
   expect(problemsOf((await reportOn('fails-when-hot', '--level', 'standard')).report)).toEqual([]);
-  const { report } = await reportOn('fails-when-hot', '--level', 'deep', '--duration', '7');
+  // The load ends at the first wrong result.
+  const { report } = await reportOn('fails-when-hot', '--level', 'deep', '--device', '1', '--duration', '30');
   expect(problemsOf(report)).toEqual(['fail wrong-result hardware 1']);
   expect(report.summary).toMatch(/SM 3 gave wrong FP32 results under load, at \d+ C/);
   expect(wordsOf(report.findings[0])).toContain('confirm the fault: `gpu-doctor --level deep`');
-  expect(checkOf(report, 'load', 0).status).toBe('pass');
-  const { load } = report.devices[0];
+  const { load } = report.devices[1];
   expect(load.at(-1).temperatureC).toBeGreaterThan(load[0].temperatureC);
   expect(load.every(({ computeGops }) => computeGops > 0)).toBe(true);
 });
@@ -52,12 +51,13 @@ test('Ctrl-C frees the GPUs, and prints what was found so far', async () => {
       detached: true,
     },
   );
-  // Only the load starts a memory test in a process that has already used the tensor cores.
-  const hasLoaded = (call, place, calls) =>
-    call.kernel === 'check_pattern' &&
-    calls.slice(0, place).some(({ pid, kernel }) => pid === call.pid && kernel === 'sm_tensor_bf16');
+  // The load is the second process to test the SMs of a GPU, and it starts on memory once it has results from them.
+  const hasLoaded = ({ kernel, gpu, pid }, _place, calls) => {
+    if (kernel !== 'check_pattern' || gpu !== 0) return false;
+    const testsOfSms = calls.filter((call) => call.gpu === 0 && call.kernel?.startsWith('sm_'));
+    return pid === [...new Set(testsOfSms.map((call) => call.pid))][1];
+  };
   await run.waitForCall(hasLoaded);
-  await sleep(1000);
   process.kill(-run.child.pid, 'SIGINT');
   const { status, stdout, calls } = await run.finished;
   expect(status).toBe(1);

@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withEnoughSeconds } from '../support/pacing';
 import { survivorsOf } from '../support/processes';
 import { checkOf, problemsOf, statesOf, wordsOf } from '../support/report';
 import { scratchFolder } from '../support/scratch';
@@ -129,7 +130,10 @@ describe('ending early', () => {
   const hasHung = ({ call, gpu }) => call === 'cuLaunchKernel' && gpu === 1;
 
   test('--timeout gives unknown, with what was found', async () => {
-    const { report, status, calls } = await reportOn(hanging, '--timeout', '5', '--step-timeout', '100');
+    const { report, status, calls } = await withEnoughSeconds(
+      (seconds) => reportOn(hanging, '--timeout', String(seconds), '--step-timeout', '100'),
+      ({ report }) => report.usable.length === 3,
+    );
     expect([status, ...problemsOf(report)]).toEqual([2, 'warn check-incomplete undetermined']);
     expect(statesOf(report)).toEqual(['usable', 'untested', 'usable', 'usable']);
     expect(await survivorsOf(calls)).toEqual([]);

@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { withLibrary } from '../support/library';
 import { survivorsOf } from '../support/processes';
 import { describeIf } from '../support/requires';
 import { CLI, hasVulkan, INSTALL_VULKAN, loadMachine, onMachine } from '../support/simulate';
@@ -86,26 +87,22 @@ test('concurrent calls do not take each other for a job', async () => {
 });
 
 test("an abort rejects with its reason and leaves no process, while the caller's timers run", async () => {
-  const { result, calls } = await calling(
+  const { result, calls } = await withLibrary(
     { extends: 'tiny', faults: [{ kind: 'hang', call: 'cuInit' }] },
-    async ({ diagnose }) => {
-      const controller = new AbortController();
-      setTimeout(() => controller.abort('enough'), 1500);
-      const during = await diagnose({ signal: controller.signal }).catch((reason) => reason);
-      return [during, await diagnose({ signal: controller.signal }).catch((reason) => reason)];
-    },
+    `const controller = new AbortController();
+     const aborted = () => doctor.diagnose({ signal: controller.signal }).catch((reason) => reason);
+     void untilCall('cuInit').then(() => controller.abort('enough'));
+     return [await aborted(), await aborted()];`,
   );
   expect(result).toEqual(['enough', 'enough']);
   expect(await survivorsOf(calls)).toEqual([]);
 });
 
 test('a caller that blocks its own event loop does not make the driver look hung', async () => {
-  const { result } = await calling(
-    { extends: 'tiny', faults: [{ kind: 'delay', call: 'cuInit', ms: 800 }] },
-    async ({ diagnose }) => {
-      setTimeout(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000), 600);
-      return (await diagnose({ stepTimeoutMs: 2000 })).verdict;
-    },
+  const { result } = await withLibrary(
+    { extends: 'tiny', faults: [{ kind: 'delay', call: 'cuInit', ms: 300 }] },
+    `void untilCall('cuInit').then(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3000));
+     return (await doctor.diagnose({ stepTimeoutMs: 2000 })).verdict;`,
   );
   expect(result).toBe('ready');
 });

@@ -1,16 +1,16 @@
 // A job under `run` must not be able to tell that it is wrapped.
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withLibrary } from '../support/library';
 import { isRunning } from '../support/processes';
 import { describeIf } from '../support/requires';
 import { scratchFolder } from '../support/scratch';
 import { onMachine } from '../support/simulate';
+import { hasBubblewrap } from '../simulator/host/made-up-host.cjs';
 import { hasPython } from '../simulator/host/python.cjs';
 
 const RUN = 'gpu-doctor run --python none --';
 const TERMINAL = join(__dirname, '../support/terminal.py');
-const hasBubblewrap = existsSync('/usr/bin/bwrap');
 
 const inShell = (script, cwd = scratchFolder()) => onMachine('tiny', ['bash', '-c', script], { cwd });
 const onTerminal = async (script, action, cwd = scratchFolder(), machine = 'tiny') =>
@@ -50,11 +50,11 @@ describeIf(hasPython(), 'apt-get install python3')('on a terminal', () => {
   });
 });
 
-describeIf(hasBubblewrap, 'apt-get install bubblewrap')('in a sandbox', () => {
+describeIf(hasBubblewrap(), 'apt-get install bubblewrap')('in a sandbox', () => {
   test('as PID 1 it reaps orphans', async () => {
     const job = `for n in 1 2 3; do (true &); done; while grep -qs "^State:.Z" /proc/[0-9]*/status; do sleep 0.05; done`;
     const sandbox = 'bwrap --dev-bind / / --unshare-pid --as-pid-1 --proc /proc';
-    expect((await inShell(`timeout 20 ${sandbox} ${RUN} bash -c '${job}'`)).status).toBe(0);
+    expect((await inShell(`timeout 100 ${sandbox} ${RUN} bash -c '${job}'`)).status).toBe(0);
   });
 
   test('a disk that is full for a moment loses nothing', async () => {

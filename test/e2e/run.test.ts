@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withEnoughSeconds } from '../support/pacing';
 import { scratchFolder } from '../support/scratch';
 import { CLI, doctor, loadMachine, onMachine, startOnMachine } from '../support/simulate';
 
@@ -121,7 +122,10 @@ describe('a job under run', () => {
   });
 
   test("may outlast the check's --timeout", async () => {
-    const { job } = await runScript('tiny', 'sleep 5.2', '--timeout', '5');
+    const { job } = await withEnoughSeconds(
+      (seconds) => runScript('tiny', `sleep ${seconds}.2`, '--timeout', String(seconds)),
+      ({ report }) => report.verdict === 'ready',
+    );
     expect(job.outcome).toBe('succeeded');
   });
 });

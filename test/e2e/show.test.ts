@@ -18,7 +18,7 @@ test('prints a failing report as the check did, and exits 0', async () => {
     '--output',
     file.replace('=', `=${folder}/`),
   ]);
-  const { stdout, status } = await doctor('stub-on-path', ...outputs);
+  const { stdout, status } = await doctor('flipped-bit', ...outputs);
   expect(status).toBe(1);
   expect(await show(['bad'])).toEqual({ status: 0, stdout, stderr: '' });
   expect((await show(['bad', '--format', 'HTML'])).stdout).toBe(

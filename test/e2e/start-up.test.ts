@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { COMMAND_NAMES, planStart } from '../../lib/cli/commands';
+import { planStart } from '../../lib/cli/commands';
 import { scratchFolder } from '../support/scratch';
 import { CLI, onMachine } from '../support/simulate';
 
@@ -37,6 +37,8 @@ async function observe(machine, ...args) {
   };
 }
 
+const EVERY_COMMAND = ['check', 'explain', 'run', 'compare', 'show', 'list'];
+
 test.each([
   ['', ['check'], true],
   ['--level standard', ['check'], true],
@@ -44,9 +46,9 @@ test.each([
   ['run -- python train.py --help', ['run'], true],
   ['run --help', ['run'], false],
   ['explain job.log', ['explain'], false],
-  ['--help', COMMAND_NAMES, false],
-  ['help run', COMMAND_NAMES, false],
-  ['constructor', COMMAND_NAMES, false],
+  ['--help', EVERY_COMMAND, false],
+  ['help run', EVERY_COMMAND, false],
+  ['constructor', EVERY_COMMAND, false],
 ])('the command line "%s" loads %j', (line, commands, checksMachine) => {
   expect(planStart(line.split(' ').filter(Boolean))).toEqual({ commands, checksMachine });
 });

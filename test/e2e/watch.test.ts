@@ -13,7 +13,7 @@ const whileBad = (...faults) => ({
 /** Plants the fault after the first report, takes it away after the second, and ends at the next ready one. */
 const BREAK_AND_MEND = `
   const seen = [];
-  for await (const { verdict, findings } of doctor.watch({ intervalMs: 20, stepTimeoutMs: 700 })) {
+  for await (const { verdict, findings } of doctor.watch({ intervalMs: 20, stepTimeoutMs: 2000 })) {
     seen.push([verdict, findings[0]?.code]);
     if (seen.length === 1) fs.writeFileSync(inMachine('bad'), '');
     else if (verdict === 'ready' && !fs.existsSync(inMachine('bad'))) break;

@@ -19,8 +19,8 @@ test('a finding takes from the catalogue what it is not given', () => {
     severity: 'warn',
     blame: 'capacity',
     device: null,
-    summary: PROBLEMS['gpu-oom'].title,
-    steps: PROBLEMS['gpu-oom'].steps,
+    summary: 'GPU memory ran out',
+    steps: ['use-less-gpu-memory', 'use-leaner-model', 'check-other-gpu-users'],
   });
 });
 

@@ -12,6 +12,9 @@ export async function withLibrary(machine, body, nodeFlags = []) {
      const fs = require('node:fs');
      const { setTimeout: sleep } = require('node:timers/promises');
      const inMachine = (name) => process.env.SIMULATED_MACHINE_DIR + '/' + name;
+     const untilCall = async (name) => {
+       while (!fs.readFileSync(inMachine('calls'), 'utf8').includes(name)) await sleep(10);
+     };
      (async () => { ${body} })().then((result) => console.log(JSON.stringify(result)));`,
   );
   const { stdout, stderr, calls } = await onMachine(machine, [process.execPath, ...nodeFlags, path]);

@@ -40,11 +40,11 @@ describeIf(hasPython(), 'apt-get install python3')('the torch one-liner', () => 
 
   test('a hang meets its deadline, and takes its children with it', async () => {
     const pidFile = `${scratchFolder()}/pid`;
-    const onImport = `import subprocess; open('${pidFile}', 'w').write(str(subprocess.Popen(['sleep', '60']).pid))`;
-    const result = await run({ onImport, onCuda: 'time.sleep(60)' }, { stepTimeoutMs: 100 });
+    const onImport = `import subprocess; open('${pidFile}', 'w').write(str(subprocess.Popen(['sleep', '600']).pid))`;
+    const result = await run({ onImport, onCuda: 'time.sleep(600)' }, { stepTimeoutMs: 100 });
     expect(result).toMatchObject({ imported: true, passed: [], ending: { kind: 'timed-out', limitMs: 100 } });
     while (isRunning(fs.readFileSync(pidFile, 'utf8'))) await sleep(10);
-  }, 20_000);
+  });
 
   test('stops when the check does', async () => {
     const result = await run({ onImport: 'time.sleep(60)' }, { signal: AbortSignal.timeout(100) });
