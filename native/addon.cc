@@ -1,9 +1,11 @@
 // The export table, and the conversions between JavaScript and the probes. lib/probes/addon.ts is its type.
 #include <napi.h>
 
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <set>
 #include <thread>
 
 #include "driver/error.h"
@@ -153,10 +155,20 @@ Record outcome_of(const Job& job, const Emit& emit) {
   }
 }
 
+// WSL and NVIDIA's open kernel modules up to 570 list a process under the id of the thread that opened the
+// GPU. That id can be traced to this process only while the thread lives, so the first to run each of these
+// stays.
+bool keeps_its_thread(const std::string& name) {
+  static std::set<std::string> not_yet_run{"cudaLibrary", "cudaInit", "context",    "nvmlInit",
+                                           "vulkanInit",  "fences",   "fenceCycles"};
+  return not_yet_run.erase(name) > 0;
+}
+
 // Each probe gets a thread of its own: libuv's pool has four, and a driver call may never return.
 Napi::Value run(const Napi::CallbackInfo& info) {
   const int id = info[0].As<Napi::Number>();
   const Job job = job_named(info[1].As<Napi::String>(), Options(info[2].As<Napi::Object>()));
+  const bool stays = keeps_its_thread(info[1].As<Napi::String>());
   const auto done = Napi::Promise::Deferred::New(info.Env());
   const auto to_javascript =
       Napi::ThreadSafeFunction::New(info.Env(), info[3].As<Napi::Function>(), "probe", 0, 1);
@@ -169,6 +181,7 @@ Napi::Value run(const Napi::CallbackInfo& info) {
     to_javascript.BlockingCall(
         [=](Napi::Env env, Napi::Function) { done.Resolve(ToJavaScript{env}(outcome)); });
     to_javascript.Release();
+    while (stays) std::this_thread::sleep_for(std::chrono::hours(24));
   }).detach();
   return done.Promise();
 }

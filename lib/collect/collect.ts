@@ -1,5 +1,5 @@
 // The order of a check: what runs beside what, and what must be known before a GPU is touched.
-import { readProcessNames } from './process-names';
+import { readGpuUsers } from './gpu-users';
 import { isExclusive } from '../inventory/occupancy';
 import { reaches } from '../model/options';
 import type { CudaWorker } from './cuda-worker';
@@ -52,7 +52,7 @@ export async function collect(session: Session): Promise<void> {
   let onProbesSent = (): void => undefined;
   const probesSent = new Promise<void>((resolve) => (onProbesSent = resolve));
   const gpusReleased = Promise.all([ready, others.nvml.listed]).then(async ([[started]]) => {
-    await readProcessNames(session.facts);
+    await readGpuUsers(session.facts);
     if (reaches(settings.level, 'quick')) {
       await withGpuLock(session, others.nvml, async () => {
         const quick = collectQuick(session, started, others);

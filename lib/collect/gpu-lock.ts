@@ -1,6 +1,6 @@
 // Lets one check at a time use a GPU. Otherwise each would take the other for a job, or share its memory.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { readProcessNames } from './process-names';
+import { readGpuUsers } from './gpu-users';
 import { afterRunningFor } from '../isolation/running-time';
 import type { Facts } from '../model/facts/facts';
 import { reaches, type Settings } from '../model/options';
@@ -68,7 +68,9 @@ export async function withGpuLock(
   const files = [facts.cuda.library, facts.nvml.system].flatMap((found) =>
     found?.ok ? found.value.path : [],
   );
-  const wait = await takeTurn(session, holder, { files, gpuIds: gpus.map(({ id }) => id) });
+  // Checks of two MIG instances that share a memory must take turns too.
+  const gpuIds = [...new Set(gpus.flatMap(({ id, memoryId }) => [id, memoryId]))];
+  const wait = await takeTurn(session, holder, { files, gpuIds });
   if (wait) facts.lockWait = wait;
 
   // This process sets the pace, since Ctrl-Z stops it and not its workers.
@@ -78,7 +80,7 @@ export async function withGpuLock(
     // What looked like a job may have been a check that has ended since.
     if (wait || gpus.some(({ occupancy }) => occupancy.occupied)) {
       await nvml.readOccupancyAgain();
-      await readProcessNames(facts);
+      await readGpuUsers(facts);
     }
     await work();
   } finally {

@@ -7,14 +7,13 @@ import { reasonToSkip, runChecks } from '../judge/run-checks';
 import type { Gpu } from '../model/machine';
 import { reaches } from '../model/options';
 import { STAGES, type CheckId, type Stage } from '../model/stages';
-import { CudaWorker } from './cuda-worker';
 import { JobWatch } from './job-watch';
 import { collectLoad } from './load';
 import { measure } from './measurements';
 import type { NvmlReader } from './nvml';
 import { collectPeers } from './peers';
 import type { Session } from './session';
-import { runSteps, type ProbeStep } from './steps';
+import { runStepsApart, type ProbeStep } from './steps';
 import type { VulkanProber } from './vulkan';
 
 interface Workers {
@@ -68,16 +67,14 @@ export async function collectHeavy(session: Session, workers: Workers): Promise<
   const stages = STAGES.filter(({ id, level }) => reaches(level, 'standard') && session.wants(id));
   const gpus = stages[0] ? eligibleGpus(session, stages[0]) : [];
   if (gpus.length === 0) return;
-  const jobs = new JobWatch(session, workers.nvml);
+  const jobs = new JobWatch(session, workers.nvml, gpus);
   const lookForJobs = (only?: string) =>
     Promise.all(gpus.filter(({ id }) => id === (only ?? id)).map((gpu) => jobs.lookBetweenTests(gpu)));
   const steps = stages.flatMap((stage) => stepsOf(session, workers.nvml, lookForJobs, stage));
-  const measureInOwnWorker = async ({ id }: Gpu) =>
-    runSteps(session, await CudaWorker.start(session, 'own', [id]), [id], steps);
 
   async function runStages(): Promise<void> {
     await lookForJobs();
-    if (steps.length > 0) await Promise.all(gpus.map(measureInOwnWorker));
+    if (steps.length > 0) await runStepsApart(session, gpus, steps);
     for (const stage of stages.filter(({ hasCollector }) => hasCollector)) {
       await lookForJobs();
       await COLLECTORS[stage.id]?.(session, eligibleGpus(session, stage), workers);
@@ -86,7 +83,7 @@ export async function collectHeavy(session: Session, workers: Workers): Promise<
 
   const logBefore = await readKernelLog();
   const endSuspensionWatch = watchForSuspension(() => (session.facts.suspended = true));
-  await workers.nvml.watch(gpus, () => jobs.during(gpus, runStages())).finally(endSuspensionWatch);
+  await workers.nvml.watch(gpus, () => jobs.during(runStages())).finally(endSuspensionWatch);
   session.facts.loggedDuringTest = logBefore.readable
     ? await readKernelLog(logBefore.lastSequence)
     : logBefore;

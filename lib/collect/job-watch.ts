@@ -1,8 +1,12 @@
 // Looks out for a job that arrives while the heavy tests run, and gives the GPU up to it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { arrivedJob } from '../inventory/arrivals';
+import { matchVulkanDevice } from '../inventory/vulkan-match';
+import type { ArrivedJob } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
+import { valueOf } from '../model/outcome';
 import type { NvmlReader } from './nvml';
+import { idsOf } from './own-processes';
 import type { Session } from './session';
 
 const LOOK_EVERY_MS = 200;
@@ -10,39 +14,53 @@ const LOOK_EVERY_MS = 200;
 export class JobWatch {
   readonly #session: Session;
   readonly #nvml: NvmlReader;
+  readonly #gpus: readonly Gpu[];
 
-  constructor(session: Session, nvml: NvmlReader) {
+  constructor(session: Session, nvml: NvmlReader, gpus: readonly Gpu[]) {
     this.#session = session;
     this.#nvml = nvml;
+    this.#gpus = gpus;
   }
 
-  /** Call it only while no test of ours holds memory on the GPU. */
+  /** Call it only while no test of ours holds any of the GPU's memory. */
   async lookBetweenTests(gpu: Gpu): Promise<void> {
     await this.#look(gpu, false);
   }
 
   /** Keeps looking at the GPUs until `work` settles. */
-  async during(gpus: readonly Gpu[], work: Promise<void>): Promise<void> {
+  async during(work: Promise<void>): Promise<void> {
     const ended = new AbortController();
     const keepLooking = async (gpu: Gpu) => {
       while (await sleep(LOOK_EVERY_MS, true, { signal: ended.signal }).catch(() => false))
         await this.#look(gpu, true);
     };
-    await Promise.all([work.finally(() => ended.abort()), ...gpus.map(keepLooking)]);
+    await Promise.all([work.finally(() => ended.abort()), ...this.#gpus.map(keepLooking)]);
   }
 
+  /** NVML's lists lag behind a worker that starts or exits, so a job is believed only when it is seen twice. */
   async #look(gpu: Gpu, testing: boolean): Promise<void> {
-    const { facts, settings, cudaWorkers, workers } = this.#session;
-    if (settings.force || facts.arrivedJobs?.[gpu.id]) return;
-    const ourWorkers = () => cudaWorkers.filter((cuda) => cuda.mayHaveContextOn(gpu.id));
-    const hadContext = ourWorkers().length > 0;
-    const device = await this.#nvml.readUse(gpu);
-    const hasContext = hadContext || ourWorkers().length > 0;
-    const pids = workers.flatMap(({ pid }) => pid ?? []);
-    const job = device && arrivedJob(gpu, device, facts.host, { pids, hasContext, testing });
+    const { facts, settings, cudaWorkers } = this.#session;
+    if (settings.force || facts.arrivedJobs?.[gpu.id] || !(await this.#jobOn(gpu, testing))) return;
+    await sleep(LOOK_EVERY_MS);
+    const job = await this.#jobOn(gpu, testing);
     if (!job) return;
     (facts.arrivedJobs ??= {})[gpu.id] = job;
     // Ending a process is the quickest way to free all of its memory.
-    await Promise.all(ourWorkers().map((cuda) => cuda.close()));
+    await Promise.all(
+      cudaWorkers.filter((cuda) => cuda.mayHaveContextOn(gpu.id)).map((cuda) => cuda.close()),
+    );
+  }
+
+  async #jobOn(gpu: Gpu, testing: boolean): Promise<ArrivedJob | null> {
+    const { facts, cudaWorkers, workers } = this.#session;
+    const sharing = this.#gpus.filter(({ memoryId }) => memoryId === gpu.memoryId);
+    const countContexts = () =>
+      cudaWorkers.filter((cuda) => sharing.some(({ id }) => cuda.mayHaveContextOn(id))).length;
+    const contextsBefore = countContexts();
+    const device = await this.#nvml.readUse(gpu);
+    if (!device) return null;
+    const contexts = Math.max(contextsBefore, countContexts());
+    const hasVulkan = Boolean(matchVulkanDevice(valueOf(facts.vulkan.instance)?.devices ?? [], gpu));
+    return arrivedJob(gpu, device, facts.host, { ids: await idsOf(workers), contexts, hasVulkan, testing });
   }
 }

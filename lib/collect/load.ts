@@ -6,7 +6,7 @@ import type { Gpu } from '../model/machine';
 import { isIntact, isWorkGood, SM_WORK } from '../model/facts/cuda';
 import { CudaWorker } from './cuda-worker';
 import type { NvmlReader } from './nvml';
-import { plannedBytes } from './memory-plan';
+import { plannedBytesUnderLoad } from './memory-plan';
 import type { ProbeContext } from './steps';
 
 const LOAD_SAMPLES = 120;
@@ -29,7 +29,7 @@ async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: P
     const options = {
       ...target,
       seed: target.seed ^ 1,
-      bytes: plannedBytes(session, gpu, context),
+      bytes: plannedBytesUnderLoad(session, gpu, context),
       offsetBytes: 0,
       durationMs,
       ...(earlier?.trafficBytes ? { bytesPerSecond: (earlier.trafficBytes / earlier.trafficMs) * 1000 } : {}),

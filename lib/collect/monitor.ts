@@ -1,6 +1,6 @@
 // Keeps the facts of a passive check up to date, through one NVML worker and the kernel log.
 import { readKernelLog } from '../host/kernel-log';
-import { readProcessNames } from './process-names';
+import { readGpuUsers } from './gpu-users';
 import { wholeListOf } from '../inventory/attempts';
 import type { Facts } from '../model/facts/facts';
 import type { XidEvent } from '../model/facts/nvml';
@@ -68,7 +68,7 @@ export class Monitor {
     this.#facts.startedAt = new Date().toISOString();
     await this.#nvml.readAgain();
     host.processNames = {};
-    const [log] = await Promise.all([readKernelLog(), readProcessNames(this.#facts)]);
+    const [log] = await Promise.all([readKernelLog(), readGpuUsers(this.#facts)]);
     if (log.readable) host.kernelLog = log;
     return true;
   }

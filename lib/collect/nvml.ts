@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { failedSensorsIn } from '../checks/health/sensors';
 import { slowdownsIn } from '../checks/health/slowdown';
+import { withoutWorkers } from './own-processes';
 import type { Session } from './session';
 import type { NvmlGpuFacts } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
@@ -63,7 +64,7 @@ export class NvmlReader {
   }
 
   async #list(index: number) {
-    const device = await this.#worker.run('nvmlDevice', { index });
+    const device = await this.#withoutWorkers(await this.#worker.run('nvmlDevice', { index }));
     const gpu: NvmlGpuFacts = {
       index,
       device,
@@ -74,8 +75,16 @@ export class NvmlReader {
       duringKernels: [],
       duringLoad: [],
     };
-    const listed = this.#retryAlone('nvmlDevice', index, device).then((last) => (gpu.device = last));
+    const listed = this.#retryAlone('nvmlDevice', index, device).then(
+      async (last) => (gpu.device = last === device ? last : await this.#withoutWorkers(last)),
+    );
     return { gpu, listed, read: listed.then(({ ok }) => (ok ? this.#readHealth(gpu) : undefined)) };
+  }
+
+  async #withoutWorkers(device: Outcome<NvmlDevice>): Promise<Outcome<NvmlDevice>> {
+    return device.ok
+      ? { ok: true, value: await withoutWorkers(device.value, this.#session.workers) }
+      : device;
   }
 
   /** Whether a request to the shared worker deserves a second try. A hang or crash is noted in the facts. */
@@ -132,14 +141,15 @@ export class NvmlReader {
 
   async readOccupancyAgain(): Promise<void> {
     for (const gpu of this.#session.facts.nvml.gpus) {
-      if (!endedItsWorker(gpu.device)) gpu.device = await this.#ask('nvmlDevice', gpu.index);
+      if (!endedItsWorker(gpu.device))
+        gpu.device = await this.#withoutWorkers(await this.#ask('nvmlDevice', gpu.index));
     }
   }
 
   /** Replaces every reading of every GPU. */
   async readAgain(): Promise<void> {
     const readOne = async (gpu: NvmlGpuFacts) => {
-      gpu.device = await this.#ask('nvmlDevice', gpu.index);
+      gpu.device = await this.#withoutWorkers(await this.#ask('nvmlDevice', gpu.index));
       Object.assign(gpu, { health: null, samples: [] });
       if (gpu.device.ok) await this.#readHealth(gpu);
     };

@@ -2,11 +2,11 @@
 import type { Gpu } from '../model/machine';
 import { reaches } from '../model/options';
 import { STAGES } from '../model/stages';
-import { CudaWorker } from './cuda-worker';
+import type { CudaWorker } from './cuda-worker';
 import { measure } from './measurements';
 import type { NvmlReader } from './nvml';
 import type { Session } from './session';
-import { runSteps, type ProbeStep } from './steps';
+import { runSteps, runStepsApart, type ProbeStep } from './steps';
 
 function quickSteps(session: Session, nvml: NvmlReader): ProbeStep[] {
   return STAGES.flatMap(({ id, level, measures }): ProbeStep[] =>
@@ -33,8 +33,10 @@ export async function collectQuickProbes(
   const together = ids.filter((id) => !apart.includes(id));
   await Promise.all([
     ...started.map((cuda) => runSteps(session, cuda, together.filter(sees(cuda)), steps)),
-    ...(started.length > 0 ? apart : []).map(async (id) =>
-      runSteps(session, await CudaWorker.start(session, 'own', [id]), [id], steps),
+    runStepsApart(
+      session,
+      gpus.filter(({ id }) => started.length > 0 && apart.includes(id)),
+      steps,
     ),
   ]);
 }

@@ -8,6 +8,9 @@ import type { CheckId } from '../model/stages';
 import { ProbeWorker } from '../probes/probe-worker';
 import type { CudaWorker } from './cuda-worker';
 
+/** With no MPS daemon in this folder, CUDA starts without MPS. */
+const WITHOUT_MPS = { CUDA_MPS_PIPE_DIRECTORY: '/nonexistent' };
+
 /** The defaults that differ between the callers of a check: the command, `run` and the library. */
 export interface Caller {
   /** Whether to judge the programs that a job would use, where the options name none. */
@@ -56,7 +59,8 @@ export function createSession(
     facts,
     stop,
     wants: (checkId) => planned.has(checkId),
-    startWorker(role, env) {
+    startWorker(role, ownEnv) {
+      const env = facts.cuda.avoidedMps ? { ...ownEnv, ...WITHOUT_MPS } : ownEnv;
       const worker = new ProbeWorker({ role, env, stepTimeoutMs: settings.stepTimeoutMs, signal: stop });
       workers.push(worker);
       return worker;

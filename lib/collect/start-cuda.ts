@@ -1,7 +1,12 @@
 import type { Session } from './session';
+import { exists } from '../host/files';
 import { driverFailureOf, type DriverFailure } from '../inventory/attempts';
+import { nvmlShowsMps } from '../inventory/mps';
 import { allowedGpus } from '../inventory/visibility';
 import { CudaWorker } from './cuda-worker';
+import { readGpuUsers } from './gpu-users';
+
+const USUAL_MPS_FOLDER = '/tmp/nvidia-mps';
 
 /** The errors from `cuInit` that a second process would get too. */
 const PERMANENT_ERRORS = Object.values({
@@ -28,9 +33,18 @@ async function tryUnversionedName({ facts, wants }: Session, cuda: CudaWorker): 
   if (!same.ok && same.failure.kind === 'error') facts.host.unversionedCuda = { library: same, init: null };
 }
 
+/** Whether `cuInit` may have gone to an MPS daemon. A container can hide the server's processes, and not its socket. */
+async function mayReachMps({ facts }: Session): Promise<boolean> {
+  const folder = facts.host.env.CUDA_MPS_PIPE_DIRECTORY;
+  if (await exists(`${folder ?? USUAL_MPS_FOLDER}/control`)) return true;
+  await readGpuUsers(facts);
+  return folder === undefined && nvmlShowsMps(facts);
+}
+
 /**
  * Starts CUDA as the user's job would. An error gets a second try with the same GPUs, which may clear it.
  * After that, or after a hang or crash, each GPU is tried alone, since one bad GPU can stop all the others.
+ * A hang may only be a wait for another user's MPS server, so where MPS is in use a try without it comes first.
  * Returns the workers that have started.
  */
 export async function startCuda(session: Session, nvmlListed: () => Promise<void>): Promise<CudaWorker[]> {
@@ -48,6 +62,14 @@ export async function startCuda(session: Session, nvmlListed: () => Promise<void
   if (!gone || !isWorthRetrying(first) || !session.facts.cuda.library?.ok) return [];
   await nvmlListed();
   const allowed = allowedGpus(session.facts);
+  if (first.kind === 'hung' && (await mayReachMps(session))) {
+    session.facts.cuda.avoidedMps = true;
+    const withoutMps = await CudaWorker.start(session, 'again', null);
+    const { ok } = withoutMps.attempt.init;
+    if (ok) await tryUnversionedName(session, withoutMps);
+    // A job of ours could not start now, so the GPUs are left to the one that has them.
+    if (!(await withoutMps.close()) || ok || allowed.length <= 1) return [];
+  }
   if (allowed.length > 1)
     return Promise.all(allowed.map(({ entry }) => CudaWorker.start(session, 'alone', [entry])));
   return first.kind === 'error' ? [] : [await CudaWorker.start(session, 'again', null)];

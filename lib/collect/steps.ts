@@ -1,6 +1,8 @@
 // Runs a list of probes on GPUs. After a hang, crash or error it runs them again, to find the GPU at fault.
 import type { Session } from './session';
 import { driverFailuresOn } from '../inventory/attempts';
+import { groupBy } from '../model/group-by';
+import type { Gpu } from '../model/machine';
 import { errorOf } from '../model/outcome';
 import { CudaWorker } from './cuda-worker';
 
@@ -71,4 +73,17 @@ export async function runSteps(
       await alone.close();
     }),
   );
+}
+
+/** Gives each GPU a worker of its own. They run together, but MIG instances that share a memory take turns. */
+export async function runStepsApart(
+  session: Session,
+  gpus: readonly Gpu[],
+  steps: readonly ProbeStep[],
+): Promise<void> {
+  const inTurn = async (sharing: readonly Gpu[]) => {
+    for (const { id } of sharing)
+      await runSteps(session, await CudaWorker.start(session, 'own', [id]), [id], steps);
+  };
+  await Promise.all([...groupBy(gpus, ({ memoryId }) => memoryId).values()].map(inTurn));
 }

@@ -1,4 +1,5 @@
 // Which tests a GPU supports, and which are safe to run on it. The collectors and the checks must agree on these.
+import type { Facts } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
 import { reaches, type Settings } from '../model/options';
 import { compareVersions } from '../model/units';
@@ -30,8 +31,22 @@ export function isOffLimitsToHeavyTests({ force }: Settings, { occupancy }: Gpu)
   return occupancy.occupied !== false && !force;
 }
 
-/** Under WDDM, CUDA counts as free what Windows could take from other programs, and NVML does not. */
-export function freeBytesOf({ wddm, occupancy }: Gpu, reportedByCuda: number): number {
+/** What a job could allocate, where CUDA reports this much as free. */
+export function freeBytesOf(
+  { system }: Facts,
+  { cuda, wddm, occupancy }: Gpu,
+  reportedByCuda: number,
+): number {
+  // CUDA leaves out the page cache of an integrated GPU or a NUMA node.
+  if (cuda?.integrated) {
+    const notHeld = occupancy.holders.reduce(
+      (left, { usedBytes }) => left - (usedBytes ?? 0),
+      cuda.memoryBytes,
+    );
+    return Math.max(0, Math.min(system.availableRamBytes, notHeld));
+  }
+  if (cuda?.numaNode) return Math.max(reportedByCuda, occupancy.freeBytes ?? 0);
+  // Under WDDM, CUDA counts as free what Windows could take from other programs, and NVML does not.
   return wddm ? Math.min(reportedByCuda, occupancy.freeBytes ?? Infinity) : reportedByCuda;
 }
 

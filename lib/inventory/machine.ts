@@ -75,7 +75,7 @@ export function machineOf(settings: Settings, facts: Facts): Machine {
     const expected = allowed.find(
       (each) => each.id === id || (cuda && seenThrough(facts, each.entry) === id),
     );
-    const context = cuda?.integrated ? null : (resolveAttempts(facts, id, 'context').values[0] ?? null);
+    const context = resolveAttempts(facts, id, 'context').values[0] ?? null;
     const occupancy = occupancyOf({ use, device, cuda, context, host: facts.host }, settings.force);
     const arrived = facts.arrivedJobs?.[id];
     return {
@@ -84,6 +84,8 @@ export function machineOf(settings: Settings, facts: Facts): Machine {
       cudaIndex: (wholeList ? listed?.ordinal : expected?.cudaIndex) ?? null,
       pciBusId: pciBusId ?? cuda?.pciBusId ?? null,
       mig: id.startsWith('MIG-'),
+      memoryId:
+        typeof use?.gpuInstance === 'number' ? `${device?.uuid ?? pciBusId ?? ''}/${use.gpuInstance}` : id,
       cuda,
       nvml,
       nvmlDevice: device,

@@ -10,7 +10,7 @@ const EXCLUSIVE = 3;
 /** A context of ours takes up to 600 MiB, which a running job could be about to need. */
 const LEAST_FREE_BYTES = GiB;
 /** An idle GPU shows a few MiB in use, and a process with a context and any data shows more than this. */
-const HIDDEN_JOB_BYTES = 256 * MiB;
+export const HIDDEN_JOB_BYTES = 256 * MiB;
 /** Browsers and remote desktops hold compute contexts beside their graphics, of up to 600 MiB. */
 const DESKTOP_PROCESS_BYTES = 768 * MiB;
 /** Remote desktops that encode with CUDA, with their names cut to 15 characters as in /proc. They need no monitor. */
@@ -22,7 +22,7 @@ const DESKTOP_BYTES = 4 * GiB;
 /** An MPS server shows 25 to 60 MiB of its own, which is less than any client's context. */
 const MPS_SERVER_BYTES = 96 * MiB;
 /** Cut to 15 characters, as in /proc. */
-const MPS_SERVER_NAME = 'nvidia-cuda-mps';
+export const MPS_SERVER_NAME = 'nvidia-cuda-mps';
 
 export interface OccupancyClues {
   /** For a MIG instance, `use` is its own and `device` its parent's. */
@@ -31,7 +31,7 @@ export interface OccupancyClues {
   cuda: CudaDevice | null;
   /** The free memory that our own context reported, for when NVML gives no figure. */
   context: ContextFacts | null;
-  host: Pick<HostFacts, 'place' | 'env' | 'processNames'>;
+  host: Pick<HostFacts, 'place' | 'env' | 'processNames' | 'pageCacheBytes'>;
 }
 
 /** Whether our own process computes through an MPS server. Drivers before 545 do not say. */
@@ -41,9 +41,9 @@ export function isMpsClient({ use, cuda, host }: Pick<OccupancyClues, 'use' | 'c
   return serverSeen === true || host.env.CUDA_MPS_PIPE_DIRECTORY !== undefined;
 }
 
-/** Whether Windows manages the GPU and its memory as a display's, which it does for all but those in TCC mode. */
+/** Whether Windows manages the GPU and its memory as a display's, which it does for all but those in TCC mode. WSL2 goes through it too. */
 export function isUnderWddm({ cuda, host }: Pick<OccupancyClues, 'cuda' | 'host'>): boolean {
-  return host.place.windows === true && cuda?.tcc !== 1;
+  return (host.place.windows === true || Boolean(host.place.wsl)) && cuda?.tcc !== 1;
 }
 
 function isAmong(processes: readonly GpuProcess[], { pid }: GpuProcess): boolean {
@@ -83,21 +83,25 @@ function desktopAllowance(totalBytes: number): number {
 }
 
 /** What CUDA's own free memory says, for when NVML gives no figure. */
-function usedBesideOurContext({ cuda, context, host }: OccupancyClues): boolean | null {
+function usedBesideOurContext(clues: OccupancyClues): boolean | null {
+  const { cuda, context } = clues;
   if (!context) return null;
   const { totalBytes, freeBytes } = context;
   // The driver limits the run time of kernels on a GPU that drives a display.
-  const mayBeDesktop = Boolean(cuda?.watchdog) || Boolean(host.place.wsl);
+  const mayBeDesktop = Boolean(cuda?.watchdog) || isUnderWddm(clues);
   const allowed = mayBeDesktop ? DESKTOP_BYTES : OWN_CONTEXT_BYTES + HIDDEN_JOB_BYTES;
   return totalBytes - freeBytes > Math.min(allowed, desktopAllowance(totalBytes));
 }
 
+function seesEveryProcess({ use, host }: OccupancyClues): boolean {
+  return Boolean(use?.computeProcesses) && !host.place.container;
+}
+
 /** A container may hide the processes, and then only the memory that they use shows them. */
 function usedByHiddenJob(clues: OccupancyClues, harmless: readonly GpuProcess[]): boolean | null {
-  const { use, device, cuda, host } = clues;
-  const seesEveryProcess = Boolean(use?.computeProcesses) && !host.place.container;
-  // Where the kernel manages GPU memory, its page cache counts as used.
-  if (seesEveryProcess && (cuda?.numaNode || !use?.memory)) return false;
+  const { use, device, cuda } = clues;
+  // Where the kernel manages GPU memory, it may use that for more than its page cache.
+  if (seesEveryProcess(clues) && (cuda?.numaNode || !use?.memory)) return false;
   if (!use?.memory) return usedBesideOurContext(clues);
   const { totalBytes, usedBytes, usedIncludesReserve } = use.memory;
   const graphics = device?.graphicsProcesses ?? [];
@@ -105,16 +109,40 @@ function usedByHiddenJob(clues: OccupancyClues, harmless: readonly GpuProcess[])
   const unexplained = explained.reduce((left, other) => left - (other.usedBytes ?? 0), usedBytes);
   // Under WSL, NVML does not list the processes of the Windows desktop.
   const mayBeDesktop =
-    device?.displayActive === true ||
-    graphics.length > 0 ||
-    host.place.wsl ||
-    isUnderWddm(clues) ||
-    !use.computeProcesses;
+    device?.displayActive === true || graphics.length > 0 || isUnderWddm(clues) || !use.computeProcesses;
   if (mayBeDesktop) return unexplained > desktopAllowance(totalBytes);
   return unexplained > HIDDEN_JOB_BYTES + (usedIncludesReserve ? GiB : 0);
 }
 
-export function occupancyOf(clues: OccupancyClues, force: boolean): Occupancy {
+/** The clues with page cache counted as free, as the kernel gives it up for an allocation. */
+function withoutPageCache(clues: OccupancyClues): OccupancyClues {
+  const { use, device, cuda, context, host } = clues;
+  // An integrated GPU's figures are those of the whole host.
+  if (cuda?.integrated) return { ...clues, use: use && { ...use, memory: null }, context: null };
+  if (!cuda?.numaNode) return clues;
+  const measured = host.pageCacheBytes?.[cuda.numaId ?? -1];
+  if (!use?.memory) {
+    const freeBytes = (context?.freeBytes ?? 0) + (measured ?? 0);
+    return {
+      ...clues,
+      context: context && { ...context, freeBytes: Math.min(freeBytes, context.totalBytes) },
+    };
+  }
+  const { freeBytes, usedBytes } = use.memory;
+  const listed = [...(use.computeProcesses ?? []), ...(device?.graphicsProcesses ?? [])];
+  const bytesByPid = new Map(listed.map((each) => [each.pid, each.usedBytes ?? Infinity]));
+  const unlisted = Math.max(
+    0,
+    [...bytesByPid.values()].reduce((left, bytes) => left - bytes, usedBytes),
+  );
+  const mayBeHiddenJob = !seesEveryProcess(clues) && unlisted > HIDDEN_JOB_BYTES;
+  const cached = Math.min(unlisted, measured ?? (mayBeHiddenJob ? 0 : unlisted));
+  const memory = { ...use.memory, freeBytes: freeBytes + cached, usedBytes: usedBytes - cached };
+  return { ...clues, use: { ...use, memory } };
+}
+
+export function occupancyOf(asRead: OccupancyClues, force: boolean): Occupancy {
+  const clues = withoutPageCache(asRead);
   const { use, device, cuda, context } = clues;
   const mpsServer = mpsServerOf(clues);
   const harmless = [...desktopProcessesOf(clues), ...(mpsServer ? [mpsServer] : [])];

@@ -1,7 +1,9 @@
 // Virtual machines, MPS and similar layers, which can explain a result that would otherwise look like a fault.
 import type { Facts } from '../model/facts/facts';
+import type { Place } from '../model/facts/host';
 import type { Gpu } from '../model/machine';
 import { valueOf } from '../model/outcome';
+import { usesOf } from './mps';
 import { isMpsClient } from './occupancy';
 
 /** NVML's virtualization modes. */
@@ -21,16 +23,26 @@ export function isInVirtualMachine(gpu: Gpu): boolean {
 }
 
 /** Whether the probes reach the GPU with this id through an MPS server. */
-export function runsUnderMps({ cuda: { attempts }, nvml, host }: Facts, id: string): boolean {
-  const devices = attempts.flatMap(({ init }) => valueOf(init)?.devices ?? []);
-  const uses = nvml.gpus.flatMap(({ device }) =>
-    device.ok ? [device.value, ...device.value.migInstances] : [],
-  );
+export function runsUnderMps(facts: Facts, id: string): boolean {
+  const devices = facts.cuda.attempts.flatMap(({ init }) => valueOf(init)?.devices ?? []);
   return isMpsClient({
     cuda: devices.find(({ uuid }) => uuid === id) ?? null,
-    use: uses.find(({ uuid }) => uuid === id) ?? null,
-    host,
+    use: usesOf(facts).find(({ uuid }) => uuid === id) ?? null,
+    host: facts.host,
   });
+}
+
+/** WSL and gVisor have kernels of their own, whose logs never hold the driver's messages. */
+export function logsXids({ wsl, gvisor }: Place): boolean {
+  return !wsl && !gvisor;
+}
+
+/**
+ * Whether the lack of an event from NVML means that no Xid was raised. gVisor lets a process register for events,
+ * but its nvproxy has long lacked NV_ESC_RM_GET_EVENT_DATA, the call that fetches one.
+ */
+export function deliversXidEvents({ gvisor }: Place): boolean {
+  return !gvisor;
 }
 
 /** Under confidential computing, the times of CUDA's events cannot be trusted (NVIDIA/TensorRT#4740). */

@@ -11,6 +11,7 @@ export interface Occupancy {
   /** Why no context may be opened on it. */
   busy: 'exclusive' | 'prohibited' | 'full' | null;
   holders: GpuProcess[];
+  /** Page cache counts as free, and not as used. */
   freeBytes: number | null;
   usedBytes: number | null;
 }
@@ -23,6 +24,8 @@ export interface Gpu {
   cudaIndex: number | null;
   pciBusId: string | null;
   mig: boolean;
+  /** The same for the MIG compute instances that share one memory, and otherwise different for every GPU. */
+  memoryId: string;
   cuda: CudaDevice | null;
   /** For a MIG instance, these two are its parent's. */
   nvml: NvmlGpuFacts | null;

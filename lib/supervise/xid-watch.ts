@@ -2,6 +2,7 @@
 // NVML's events are not on every GPU, so both are asked.
 import { xidsAt } from '../checks/xids/logged-xids';
 import { readKernelLog } from '../host/kernel-log';
+import { deliversXidEvents, logsXids } from '../inventory/platform';
 import type { Facts } from '../model/facts/facts';
 import type { KernelLog } from '../model/facts/kernel-log';
 import type { XidEvent } from '../model/facts/nvml';
@@ -69,7 +70,10 @@ export async function watchXids(
       logBefore.readable ? readKernelLog(logBefore.lastSequence) : logBefore,
       worker.run('nvmlTakeXids', {}).then(valueOf),
     ]);
-    return log.readable || events !== null ? raisedOn(devices, facts, log, events ?? []) : null;
+    const raised = raisedOn(devices, facts, log, events ?? []);
+    const { place } = facts.host;
+    const wouldKnow = (log.readable && logsXids(place)) || (events !== null && deliversXidEvents(place));
+    return wouldKnow || raised.length > 0 ? raised : null;
   }
 
   return { take, close: () => worker.close() };

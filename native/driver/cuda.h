@@ -32,6 +32,9 @@ class Device {
   // Empty when this driver does not know the attribute.
   std::optional<int> attribute(Attribute which) const;
   std::optional<std::string> pci_address() const;
+  // Whether the kernel may keep its page cache in this memory. CUDA does not count that as free, but the
+  // kernel gives it up for an allocation.
+  bool holds_page_cache() const { return attribute(kIntegrated) == 1 || attribute(kNumaConfig) == 1; }
 
  private:
   DeviceHandle handle_ = 0;

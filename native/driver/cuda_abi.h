@@ -44,6 +44,7 @@ enum Attribute : int {
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
   kNumaConfig = 130,
+  kNumaId = 131,
   kMpsEnabled = 133,
 };
 

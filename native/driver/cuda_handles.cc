@@ -71,6 +71,12 @@ std::vector<Piece> allocate_up_to(const Context& context, size_t bytes) {
   return pieces;
 }
 
+size_t try_allocating(const Context& context, size_t bytes) {
+  size_t allocated = 0;
+  for (const Piece& piece : allocate_up_to(context, bytes)) allocated += piece.bytes;
+  return allocated;
+}
+
 Stream::Stream(const Context& context, Waiting waiting) : context_(context), stream_(create_stream(context)) {
   if (waiting == Waiting::kSleep) wake_up_.emplace(create_event(context, kEventBlockingSync));
 }

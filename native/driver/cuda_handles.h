@@ -25,6 +25,8 @@ struct Piece {
 
 // Up to `bytes`, in pieces of 4 GiB while the driver has them, and then in ever smaller ones.
 std::vector<Piece> allocate_up_to(const Context& context, size_t bytes);
+// How much of `bytes` the driver would allocate now. All of it is freed again.
+size_t try_allocating(const Context& context, size_t bytes);
 
 // All work goes through a stream of the probe's own, so that two probes can share a GPU. Each method but
 // the enqueue ones waits for its work, so that a fault surfaces at the step that caused it.

@@ -183,6 +183,7 @@ constexpr int kGraphicsClock = 0, kSmClock = 1;
   X(nvmlDeviceGetMigMode, Result(Device, unsigned*, unsigned*)) \
   X(nvmlDeviceGetMaxMigDeviceCount, Result(Device, unsigned*)) \
   X(nvmlDeviceGetMigDeviceHandleByIndex, Result(Device, unsigned, Device*)) \
+  X(nvmlDeviceGetGpuInstanceId, Result(Device, unsigned*)) \
   X(nvmlEventSetCreate, Result(EventSet*)) \
   X(nvmlDeviceRegisterEvents, Result(Device, Count, EventSet)) \
   X(nvmlEventSetWait_v2, Result(EventSet, EventData*, unsigned))

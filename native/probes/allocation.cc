@@ -50,9 +50,8 @@ Value reserve(int ordinal, uint64_t bytes) {
   size_t free_bytes = 0, total_bytes = 0, allocated = 0;
   context.enter().cuMemGetInfo_v2(&free_bytes, &total_bytes);
   // Asking for more than is free would fill the GPU only to fail, or spill into host RAM under WSL.
-  // But a NUMA node's page cache is not counted as free, and the kernel gives it up when asked.
-  if (bytes <= (context.device().attribute(cuda::kNumaConfig) == 1 ? total_bytes : free_bytes)) {
-    for (const cuda::Piece& piece : cuda::allocate_up_to(context, bytes)) allocated += piece.bytes;
+  if (bytes <= (context.device().holds_page_cache() ? total_bytes : free_bytes)) {
+    allocated = cuda::try_allocating(context, bytes);
   }
   return Record{{"freeBytes", free_bytes}, {"allocatedBytes", allocated}};
 }

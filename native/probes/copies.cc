@@ -20,7 +20,14 @@ constexpr u64 kLargestHostCopy = 64 << 20, kLargestPeerCopy = 128 << 20;
 u64 copy_bytes(const cuda::Context& context) {
   constexpr u64 kPage = 4096;
   const u64 l2_bytes = std::max(context.device().attribute(cuda::kL2Bytes).value_or(64 << 20), 64 << 10);
-  return std::max(kPage, std::min<u64>(16 * l2_bytes, context.free_bytes() / 4) / kPage * kPage);
+  const u64 wanted = 16 * l2_bytes;
+  u64 room = context.free_bytes();
+  // Page cache must not shorten a copy until its rate is too low. An integrated GPU's rates are not graded.
+  if (room < 4 * wanted && context.device().holds_page_cache() &&
+      context.device().attribute(cuda::kIntegrated) != 1) {
+    room = cuda::try_allocating(context, 4 * wanted);
+  }
+  return std::max(kPage, std::min(wanted, room / 4) / kPage * kPage);
 }
 
 // A GPU with a buffer to copy from or to.

@@ -35,6 +35,7 @@ Record describe(int ordinal) {
           {"watchdog", device.attribute(cuda::kWatchdog)},
           {"integrated", device.attribute(cuda::kIntegrated)},
           {"numaNode", device.attribute(cuda::kNumaConfig)},
+          {"numaId", device.attribute(cuda::kNumaId)},
           {"mps", device.attribute(cuda::kMpsEnabled)},
           {"tcc", device.attribute(cuda::kTccDriver)},
           {"clockKHz", device.attribute(cuda::kClockKHz)},

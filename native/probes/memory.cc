@@ -43,7 +43,9 @@ class MemoryTest {
         random_(seed),
         free_bytes_(context.free_bytes()),
         offset_(whole_rows(options.offset_bytes)),
-        planned_(whole_rows(std::min<double>(options.bytes, free_bytes_ * kMostOfFree))),
+        planned_(whole_rows(context.device().holds_page_cache()
+                                ? options.bytes
+                                : std::min<double>(options.bytes, free_bytes_ * kMostOfFree))),
         pieces_(cuda::allocate_up_to(context, offset_ + planned_)) {}
 
   Record run(const MemoryOptions& options, const Emit& emit) {

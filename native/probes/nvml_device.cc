@@ -74,7 +74,9 @@ List mig_instances_of(nvml::Device parent) {
   for (unsigned slot = 0; slot < slots; slot++) {
     nvml::Device instance = nullptr;
     if (api().nvmlDeviceGetMigDeviceHandleByIndex.attempt(parent, slot, &instance) == 0) {
-      instances.push_back(use_of(instance).finish());
+      nvml::Readings readings = use_of(instance);
+      readings.add("gpuInstance", [&] { return get<unsigned>(api().nvmlDeviceGetGpuInstanceId, instance); });
+      instances.push_back(readings.finish());
     }
   }
   return instances;

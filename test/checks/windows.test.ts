@@ -43,6 +43,7 @@ describe('under WDDM', () => {
       settings: { level: 'standard', ...settings },
     });
     machine.gpus[0].occupancy.freeBytes = 5 * GiB;
+    machine.gpus[0].cuda.memoryBytes = 8 * GiB;
     return machine;
   }
   const context = { freeBytes: 7 * GiB, totalBytes: 8 * GiB };
@@ -56,7 +57,9 @@ describe('under WDDM', () => {
   test("the memory test stays within NVML's figure, less room for the desktop", () => {
     const { facts, gpus } = desktop({});
     const cuda = { attempt: { measured: { gpu: { context: ok(context) } } } };
-    expect(plannedBytes({ facts: { ...facts, system: {} } }, gpus[0], { cuda, id: 'gpu' })).toBe(4 * GiB);
+    expect(plannedBytes({ facts: { ...facts, system: {} } }, gpus[0], { cuda, id: 'gpu' })).toBe(
+      Math.floor(3.4 * GiB),
+    );
   });
 
   test('a slow copy is reported, and is not held against the card', () => {

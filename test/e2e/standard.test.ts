@@ -214,10 +214,8 @@ test('when every pair of GPUs corrupts its copies, no card is blamed', async () 
 });
 
 test('a test of a sliver of memory says so', async () => {
-  const { report } = await only('memory', {
-    extends: 'tiny',
-    everyGpu: { memory: '64MiB', pageCache: '60MiB' },
-  });
+  const everyGpu = { memory: '64MiB', usedMemory: '60MiB' };
+  const { report } = await only('memory', { extends: 'tiny', everyGpu }, '--force');
   expect(problemsOf(report)).toEqual(['warn not-covered undetermined 0']);
   expect(report.findings[0].summary).toMatch(/only 3.6 MiB of the GPU's 64 MiB/);
 });

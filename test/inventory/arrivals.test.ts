@@ -17,5 +17,33 @@ test.each([
 ])('%s', (_name, pids, grownGiB, hasContext, testing, arrived) => {
   const memory = { ...gpu.nvmlDevice.memory, usedBytes: gpu.occupancy.usedBytes + grownGiB * GiB };
   const device = { ...gpu.nvmlDevice, memory, computeProcesses: pids.map(process) };
-  expect(arrivedJob(gpu, device, host, { pids: [7], hasContext, testing }) !== null).toBe(arrived);
+  expect(
+    arrivedJob(gpu, device, host, { ids: [7], contexts: Number(hasContext), hasVulkan: false, testing }) !==
+      null,
+  ).toBe(arrived);
+});
+
+const [vulkan, cuda, job] = [[9000, 20], [9001, 9000], [9002, 500]].map(([pid, size]) => ({ pid, usedBytes: size * MiB })); // prettier-ignore
+const inSandbox = { pid: 1, usedBytes: 9 * GiB };
+
+test.each([
+  ['our Vulkan worker', [vulkan], 0, false],
+  ['our Vulkan and CUDA workers', [vulkan, cuda], 1, false],
+  ['a job beside them', [vulkan, cuda, job], 1, true],
+  ['a job that is too large to be our Vulkan worker', [cuda, job], 1, true],
+  ['two workers under gVisor', [inSandbox, { ...inSandbox }], 1, false],
+  ['a job beside them under gVisor', [inSandbox, { ...inSandbox }, { ...inSandbox }], 1, true],
+  ['the workers of two instances that share a memory', [cuda, job], 2, false],
+])('under ids that are not ours: %s', (_name, computeProcesses, contexts, arrived) => {
+  const own = { ids: [7], contexts, hasVulkan: true, testing: true };
+  expect(arrivedJob(gpu, { ...gpu.nvmlDevice, computeProcesses }, host, own) !== null).toBe(arrived);
+});
+
+test.each([
+  [1, false],
+  [0, true],
+])('under WDDM with %d contexts of ours, memory that stays in use is a job: %s', (contexts, arrived) => {
+  const memory = { ...gpu.nvmlDevice.memory, usedBytes: 20 * GiB };
+  const own = { ids: [7], contexts, hasVulkan: false, testing: false };
+  expect(arrivedJob({ ...gpu, wddm: true }, { ...gpu.nvmlDevice, memory }, host, own) !== null).toBe(arrived);
 });

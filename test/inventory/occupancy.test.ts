@@ -8,6 +8,12 @@ const mpsServer = { pid: 3, usedBytes: 30 * MiB };
 const [tooSmall, justEnough] = [255, 256].map((size) => ({ pid: 5, usedBytes: size * MiB }));
 const largeProcess = { pid: 2, usedBytes: 768 * MiB };
 const job = { pid: 4, usedBytes: 10 * GiB };
+const window = { pid: 6, usedBytes: null };
+const inContainerWithCache = (bytes) => ({
+  cuda: { numaNode: 1, numaId: 2 },
+  place: { container: 'docker' },
+  pageCacheBytes: { 2: bytes },
+});
 
 /** A 24 GiB card. `hidden` is memory in use by no listed process. */
 function stateOf({ compute = [], graphics = [], mps = [], hidden = 0, display = false, cuda = {}, ...host }) {
@@ -87,6 +93,19 @@ test.each([
     'free',
     { compute: [mpsServer], cuda: EXCLUSIVE, env: { CUDA_MPS_PIPE_DIRECTORY: '/mps' } },
   ],
+  ['a job beside page cache', 'occupied', { compute: [job], hidden: 13.5 * GiB, cuda: { numaNode: 1 } }],
+  [
+    'page cache that a container can measure',
+    'free',
+    { hidden: 20 * GiB, ...inContainerWithCache(20 * GiB) },
+  ],
+  [
+    'a hidden job beside that page cache',
+    'occupied',
+    { hidden: 21 * GiB, ...inContainerWithCache(20 * GiB) },
+  ],
+  ["the host's use of a unified memory", 'free', { hidden: 23.5 * GiB, cuda: { integrated: 1 } }],
+  ['a window under WSL', 'free', { compute: [window], graphics: [window], place: { wsl: { version: 2 } } }],
   ['page cache on a NUMA node', 'free', { hidden: 23.5 * GiB, cuda: { ...EXCLUSIVE, numaNode: 1 } }],
   [
     'the same in a container, where it may be a job',

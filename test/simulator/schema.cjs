@@ -276,6 +276,8 @@ const machineSchema = v.strictObject({
     section({ 'libcuda.so.1': library, 'libcuda.so': library, 'libnvidia-ml.so.1': library }),
     {},
   ),
+  processIds: v.optional(v.picklist(['process', 'thread', 'host', 'sandbox'])),
+  listsEveryProcess: v.optional(v.boolean()),
   confidentialComputing: v.optional(v.boolean()),
   gpus: v.array(gpu),
   peers: v.optional(

@@ -68,6 +68,15 @@ test.each([
   expect(memoryToTest({ cuda }, freeGiB * GiB, 20 * GiB)).toBe(testedGiB * GiB);
 });
 
+test.each([
+  [20, 16],
+  [12, 8],
+  [6, 3],
+])('under WDDM, with %d of 20 GiB free, the memory test takes %d GiB', (freeGiB, testedGiB) => {
+  const gpu = { wddm: true, cuda: { memoryBytes: 20 * GiB } };
+  expect(memoryToTest(gpu, freeGiB * GiB, 20 * GiB)).toBe(testedGiB * GiB);
+});
+
 describe('under load', () => {
   const held = {
     loadCompute: { work: [], operations: 1, elapsedMs: 1000 },

@@ -46,6 +46,15 @@ export const SHARING_STEPS = {
   'check-mps-folder': [
     { text: 'check that CUDA_MPS_PIPE_DIRECTORY names the folder of the running MPS daemon' },
   ],
+  'wait-for-mps-clients': [{ text: "wait for the MPS server's clients to end, or use another machine" }],
+  'start-without-mps': [
+    {
+      isAlternative: true,
+      text: 'if you may share the GPU with that job, keep CUDA away from MPS',
+      command: 'export CUDA_MPS_PIPE_DIRECTORY=/nonexistent',
+      when: { os: ['linux'] },
+    },
+  ],
   'ask-mps-daemon': [
     {
       text: 'ask the daemon for its servers',

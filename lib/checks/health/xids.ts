@@ -1,4 +1,5 @@
 import { step, type FixStep } from '../../advice/steps';
+import { logsXids } from '../../inventory/platform';
 import type { HostFacts } from '../../model/facts/host';
 import type { DriverLines } from '../../model/facts/kernel-log';
 import type { Machine } from '../../model/machine';
@@ -104,7 +105,7 @@ export const xidsCheck: Check = {
   judge(machine) {
     const { host } = machine.facts;
     const { kernelLog: log, place } = host;
-    const inLog = log?.readable && !place.wsl && !place.gvisor;
+    const inLog = log?.readable && logsXids(place);
     const findings = withHeardXids(machine, [
       ...(inLog ? [...switchFindingsDuringTest(machine), ...thisBootFindings(machine, log)] : []),
       ...earlierBootFindings(machine),

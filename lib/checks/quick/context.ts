@@ -1,4 +1,5 @@
 import { resolveAttempts, type DriverFailure } from '../../inventory/attempts';
+import { freeBytesOf } from '../../inventory/eligibility';
 import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure } from '../../model/outcome';
 import { formatBytes } from '../../model/units';
@@ -41,7 +42,8 @@ export const contextCheck: Check = {
     const resolved = resolveAttempts(machine.facts, gpu.id, 'context');
     return judgeResolved(
       resolved,
-      ({ freeBytes, totalBytes }) => pass(`${formatBytes(freeBytes)} of ${formatBytes(totalBytes)} free`),
+      ({ freeBytes, totalBytes }) =>
+        pass(`${formatBytes(freeBytesOf(machine.facts, gpu, freeBytes))} of ${formatBytes(totalBytes)} free`),
       (driverFailure) =>
         refusal(machine, gpu, driverFailure) ?? driverFailureFinding(driverFailure, resolved),
     );

@@ -31,7 +31,9 @@ export const minMemoryCheck: Check = {
     const needed = settings.minMemoryBytes ?? 0;
     if (needed === 0) return notApplicable('the job needs no GPU memory');
     if (provesMemoryByAllocating(settings, gpu)) {
-      return judgeMeasured(machine, gpu, 'reserve', ({ freeBytes, allocatedBytes }) => {
+      return judgeMeasured(machine, gpu, 'reserve', (reserved) => {
+        const { allocatedBytes } = reserved;
+        const freeBytes = freeBytesOf(facts, gpu, reserved.freeBytes);
         if (allocatedBytes >= needed)
           return pass(`${formatBytes(needed)} allocated, of ${formatBytes(freeBytes)} free`);
         return freeBytes < needed
@@ -39,13 +41,17 @@ export const minMemoryCheck: Check = {
           : unmet(machine, gpu, allocatedBytes, 'could be allocated');
       });
     }
-    // With unified memory, CUDA does not count the page cache that the kernel would give up.
     const context = resolveAttempts(facts, gpu.id, 'context').values[0];
-    const onGpu = context ? freeBytesOf(gpu, context.freeBytes) : gpu.occupancy.freeBytes;
-    const free = gpu.cuda?.integrated ? facts.system.availableRamBytes : onGpu;
+    const free =
+      context || gpu.cuda?.integrated
+        ? freeBytesOf(facts, gpu, context?.freeBytes ?? 0)
+        : gpu.occupancy.freeBytes;
     if (free === null) return unjudged('its free memory could not be read');
     const mayBeCache =
-      gpu.cuda?.numaNode && gpu.occupancy.holders.length === 0 && needed < gpu.cuda.memoryBytes;
+      gpu.cuda?.numaNode &&
+      !gpu.cuda.integrated &&
+      gpu.occupancy.holders.length === 0 &&
+      needed < gpu.cuda.memoryBytes;
     if (free < needed && mayBeCache)
       return unjudged(
         `${formatBytes(free)} is reported free, but the rest may be page cache; --force allocates it`,

@@ -26,11 +26,12 @@ export interface StartupFailure {
 export type CauseFinder = (startup: StartupFailure) => KnownFinding | null;
 
 export function startupFailureOf(facts: Facts): StartupFailure {
-  const error = errorOf(facts.cuda.library) ?? errorOf(facts.cuda.attempts[0]?.init);
+  const { library, attempts, avoidedMps } = facts.cuda;
+  const error = errorOf(library) ?? errorOf(attempts[avoidedMps ? 1 : 0]?.init);
   return {
     facts,
     host: facts.host,
-    library: valueOf(facts.cuda.library),
+    library: valueOf(library),
     error,
     foundNothing: (error?.code ?? CUDA_ERROR.NO_DEVICE) === CUDA_ERROR.NO_DEVICE,
     nvmlError: errorOf(facts.nvml.system),

@@ -8,12 +8,13 @@ import {
 } from '../../inventory/attempts';
 import { allowedGpus } from '../../inventory/visibility';
 import type { Machine } from '../../model/machine';
-import { describeFailure, valueOf } from '../../model/outcome';
+import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { counted, formatCudaVersion } from '../../model/units';
 import type { KnownFinding } from '../../problems/finding';
 import { judged, unjudged, type Check } from '../check';
 import { clearedFinding, driverFailureFinding } from '../probe-outcome';
 import { startupCause } from './cause';
+import { mpsWaitFinding } from './mps';
 
 /** One finding for each GPU that stops CUDA by itself, provided that others start without it. */
 function culpritFindings({ facts }: Machine, whole: DriverFailure): KnownFinding[] {
@@ -50,12 +51,14 @@ export const initCheck: Check = {
     const { cuda } = machine.facts;
     const attempts = wholeAttempts(machine.facts);
     const devices = wholeListOf(machine.facts);
-    const tries = cuda.library?.ok === false ? [cuda.library] : attempts.map(({ init }) => init);
+    // Where CUDA fails without MPS too, and in another way, that failure says more than the wait for MPS.
+    const judgedAttempts = cuda.avoidedMps && errorOf(attempts.at(-1)?.init) ? attempts.slice(1) : attempts;
+    const tries = cuda.library?.ok === false ? [cuda.library] : judgedAttempts.map(({ init }) => init);
     const { driverFailure, repeated } = resolveTries<unknown>(tries);
     if (!driverFailure && !devices) return unjudged('the probes were stopped before CUDA had started');
     if (devices?.length === 0) return judged([startupCause(machine)]);
 
-    if (driverFailure && !(driverFailure.kind === 'error' && devices)) {
+    if (driverFailure && !(devices && (driverFailure.kind === 'error' || cuda.avoidedMps))) {
       const culprits = culpritFindings(machine, driverFailure);
       if (culprits.length > 0) return judged(culprits);
       if (driverFailure.kind === 'error') return judged([startupCause(machine)]);
@@ -68,8 +71,11 @@ export const initCheck: Check = {
 
     const library = valueOf(cuda.library);
     const version = library?.version ? `CUDA ${formatCudaVersion(library.version)}` : 'CUDA';
+    const remark =
+      driverFailure &&
+      (cuda.avoidedMps ? mpsWaitFinding(machine, driverFailure) : clearedFinding(driverFailure));
     return judged(
-      driverFailure ? [clearedFinding(driverFailure)] : [],
+      remark ? [remark] : [],
       `${version} sees ${counted(devices?.length ?? 0, 'GPU')}, through ${library?.path ?? 'libcuda.so.1'}`,
     );
   },

@@ -1,4 +1,5 @@
 // What the GPU itself counted while it was tested.
+import { deliversXidEvents, logsXids } from '../../inventory/platform';
 import type { NvmlHealth } from '../../model/facts/nvml';
 import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure, errorOf, valueOf } from '../../model/outcome';
@@ -125,14 +126,18 @@ export const countersCheck = heavy({
       ...xidFindings(machine, gpu).filter(({ code }) => !findings.some((found) => found.code === code)),
     );
 
-    const { nvml, loggedDuringTest } = machine.facts;
+    const { nvml, loggedDuringTest, host } = machine.facts;
+    const watchedXids =
+      (Boolean(nvml.xids) && deliversXidEvents(host.place)) ||
+      (loggedDuringTest?.readable && logsXids(host.place));
     const watched = [
       ...(uncorrected ? ['ECC errors'] : []),
       ...(replays ? ['PCIe replays'] : []),
       ...(before?.nvlinkErrors && after?.nvlinkErrors ? ['NVLink errors'] : []),
-      ...(nvml.xids || loggedDuringTest?.readable ? ['Xids'] : []),
+      ...(watchedXids ? ['Xids'] : []),
     ];
-    if (watched.length === 0) return skip('not checked: no counter of this GPU can be read');
+    if (watched.length === 0 && findings.length === 0)
+      return skip('not checked: no counter of this GPU can be read');
     return judged(findings, `no growth in ${watched.join(', ')}`);
   },
 });

@@ -1,6 +1,7 @@
+import { freeBytesOf } from '../../inventory/eligibility';
 import { OWN_CONTEXT_BYTES } from '../../inventory/occupancy';
 import type { MemoryFacts } from '../../model/facts/cuda';
-import type { Gpu } from '../../model/machine';
+import type { Gpu, Machine } from '../../model/machine';
 import { formatBytes, formatDuration } from '../../model/units';
 import { finding } from '../../problems/finding';
 import { judged, pass, unjudged, type Judgement } from '../check';
@@ -8,7 +9,7 @@ import { corruptionFinding } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
 
-/** Page cache can leave almost nothing free in unified memory, and a test of that says little. */
+/** The host's programs can leave almost nothing of a unified memory, and a test of that says little. */
 const LEAST_SHARE = 0.1;
 
 const SHORT_BECAUSE = {
@@ -21,10 +22,11 @@ export function memoryCorruption(facts: MemoryFacts, when = '') {
   return corruptionFinding(`GPU memory does not keep what is written to it${when}`, facts, where);
 }
 
-function judgeMemory(gpu: Gpu, facts: MemoryFacts): Judgement {
+function judgeMemory(machine: Machine, gpu: Gpu, facts: MemoryFacts): Judgement {
   const corruption = memoryCorruption(facts);
   if (corruption) return judged([corruption]);
-  const { coveredBytes, plannedBytes, freeBytes, shortBecause, trafficBytes, trafficMs } = facts;
+  const { coveredBytes, plannedBytes, shortBecause, trafficBytes, trafficMs } = facts;
+  const freeBytes = freeBytesOf(machine.facts, gpu, facts.freeBytes);
   if (coveredBytes === 0) return unjudged('no memory could be allocated for the test');
   const summary = `${formatBytes(coveredBytes)} of ${formatBytes(freeBytes)} free covered, ${formatBytes(trafficBytes)} moved in ${formatDuration(trafficMs)}`;
   const total = gpu.cuda?.memoryBytes ?? 0;
@@ -33,7 +35,7 @@ function judgeMemory(gpu: Gpu, facts: MemoryFacts): Judgement {
     const evidence = [`${formatBytes(freeBytes)} was free`];
     return unjudged(summary, finding('not-covered', { severity: 'warn', summary: tooLittle, evidence }));
   }
-  const freeBefore = gpu.cuda?.integrated ? 0 : (gpu.occupancy.freeBytes ?? 0);
+  const freeBefore = gpu.occupancy.freeBytes ?? 0;
   if (freeBytes < freeBefore / 2 - OWN_CONTEXT_BYTES) {
     const taken = `Something else took the GPU's memory, so the test covered only ${formatBytes(coveredBytes)}`;
     const evidence = [
@@ -50,5 +52,5 @@ function judgeMemory(gpu: Gpu, facts: MemoryFacts): Judgement {
 }
 
 export const memoryCheck = heavy({
-  judge: (machine, gpu) => judgeMeasured(machine, gpu, 'memory', (facts) => judgeMemory(gpu, facts)),
+  judge: (machine, gpu) => judgeMeasured(machine, gpu, 'memory', (facts) => judgeMemory(machine, gpu, facts)),
 });

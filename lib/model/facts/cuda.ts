@@ -27,6 +27,8 @@ export interface CudaDevice {
   integrated: number | null;
   /** 1 when the kernel manages GPU memory, and may keep its page cache there, as on GH200. */
   numaNode: number | null;
+  /** The number of that NUMA node. Absent in older reports. */
+  numaId?: number | null;
   /** 1 when this process reaches the GPU through MPS. */
   mps: number | null;
   /** 1 when Windows leaves the GPU to NVIDIA's compute driver, and does not manage it as a display. Absent in older reports. */

@@ -38,6 +38,8 @@ export interface CudaFacts {
   /** Null when the check ended before it was tried. */
   library: Outcome<CudaLibrary> | null;
   attempts: Attempt[];
+  /** Present if the first `cuInit` hung where MPS is in use. Every later worker was then kept away from MPS. */
+  avoidedMps?: true;
 }
 
 export interface TimedSample extends NvmlSample {

@@ -112,6 +112,8 @@ export interface HostFacts {
   earlierBoots?: EarlierBoots;
   /** By pid, for the processes that NVML lists and that are visible here. */
   processNames: Record<string, string>;
+  /** By number, for the NUMA nodes that are a GPU's memory and that can be read. */
+  pageCacheBytes?: Record<string, number>;
   /** Null when no interpreter is to be judged. */
   python: PythonFacts | null;
   /** The other programs that were named or found. Absent from reports that earlier versions saved. */

@@ -28,6 +28,8 @@ export interface NvmlUse extends Readings {
   computeProcesses: GpuProcess[] | null;
   /** The clients of an MPS server, which the list above may leave out. */
   mpsProcesses?: GpuProcess[] | null;
+  /** For a MIG instance. The compute instances of one GPU instance share its memory. */
+  gpuInstance?: number | null;
 }
 
 /** Who a GPU is and who is using it: what must be known before it is touched. */

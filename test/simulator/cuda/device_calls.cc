@@ -8,6 +8,9 @@
 namespace sim::cuda {
 namespace {
 
+// The same as in host/topology.cjs.
+constexpr int kFirstGpuNumaNode = 64;
+
 const Device& enter_device(const char* call, Ordinal ordinal) {
   const Device& device = context_at(ordinal).device;
   enter_call(call, {&device});
@@ -62,6 +65,9 @@ int attribute_of(const Device& device, int attribute) {
     case 130:
       require(driver_branch() >= 535, kInvalidValue);
       return card["pageCache"].integer() > 0;
+    case 131:
+      require(driver_branch() >= 535, kInvalidValue);
+      return card["pageCache"].integer() > 0 ? kFirstGpuNumaNode + device.gpu : -1;
     case 133:
       require(driver_branch() >= 545, kInvalidValue);
       return card["mps"].flag();

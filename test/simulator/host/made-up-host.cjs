@@ -163,7 +163,7 @@ function onMadeUpHost({ command, args, env }, { machine, folder }) {
   const host = describeHost(machine, folder);
   const tree = new FileTree(`${folder}/root`);
   writeSystem(tree, host);
-  const numaOptions = writeTopology(tree, host);
+  const numaOptions = writeTopology(tree, host, machine.gpus);
   const rdma = writeRdma(tree, host);
   installJournal(tree, host, folder);
   installDriver(tree, `${folder}/lib`);

@@ -107,6 +107,7 @@ void log_call(std::string_view call, const Occasion& occasion) {
 }
 
 void enter_call(std::string_view call, const Occasion& occasion) {
+  if (setting("listsEveryProcess").flag()) this_process();
   log_call(call, occasion);
   for (const Fault& fault : all_faults()) {
     if (names_call(fault["call"].text(), without_version(call)) && fault.fires(occasion)) {

@@ -29,6 +29,7 @@ ProcessState& claim_slot() {
       process.held_bytes[device] = 0;
       process.fences[device] = 0;
     }
+    process.first_thread = system::thread_id();
     process.pid = system::process_id();
     own_slot = slot;
     return process;

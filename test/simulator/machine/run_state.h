@@ -25,6 +25,7 @@ struct FaultState {
 
 struct ProcessState {
   std::atomic<u32> pid;
+  std::atomic<u32> first_thread;  // The one that made the first call to the driver.
   std::atomic<bool> has_context[kMaxDevices];
   std::atomic<u64> held_bytes[kMaxDevices];
   std::atomic<u64> fences[kMaxDevices];

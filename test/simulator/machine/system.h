@@ -15,6 +15,7 @@
 namespace sim::system {
 
 unsigned process_id();
+unsigned thread_id();
 
 // Pages that cost nothing until they are touched. Null if there are none.
 void* map_sparse(u64 bytes);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -39,6 +40,8 @@ void* map(u64 bytes, int protection, int flags, int file = -1) {
 }  // namespace
 
 unsigned process_id() { return getpid(); }
+
+unsigned thread_id() { return syscall(SYS_gettid); }
 
 void* map_sparse(u64 bytes) {
   void* start = map(bytes, PROT_READ | PROT_WRITE, MAP_NORESERVE);

@@ -32,6 +32,8 @@ bool lock_slot(int slot, DWORD flags) {
 
 unsigned process_id() { return GetCurrentProcessId(); }
 
+unsigned thread_id() { return GetCurrentThreadId(); }
+
 void* map_sparse(u64 bytes) { return VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE); }
 void unmap(void* start, u64) { VirtualFree(start, 0, MEM_RELEASE); }
 

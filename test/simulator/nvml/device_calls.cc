@@ -36,6 +36,14 @@ bool is_in_list(const std::string& type, const std::string& list) {
   return type == list || (type == "both" && list != "mps") || (type == "mps" && list == "compute");
 }
 
+u32 listed_id_of(const ProcessState& process) {
+  constexpr u32 kPastEveryPid = 1 << 22;
+  const std::string kind = setting("processIds").text();
+  if (kind == "thread") return process.first_thread;
+  if (kind == "host") return kPastEveryPid + process.pid;
+  return kind == "sandbox" ? 1 : process.pid.load();
+}
+
 void add_processes(const Device& device, const std::string& type, std::vector<ProcessInfo>& found) {
   const unsigned instance = device.is_instance() ? device.own["gpuInstance"].integer() : kNoInstance;
   const unsigned compute_instance = device.is_instance() ? compute_instance_of(device) : kNoInstance;
@@ -45,9 +53,11 @@ void add_processes(const Device& device, const std::string& type, std::vector<Pr
         {u32(process["pid"].integer()), process["memory"].integer(UINT64_MAX), instance, compute_instance});
   }
   for (const ProcessState* process : live_processes()) {
-    if (type != "compute" || !process->has_context[device.index]) continue;
+    const bool is_listed = process->has_context[device.index] || setting("listsEveryProcess").flag();
+    if (type != "compute" || !is_listed) continue;
     const Count bytes = device.card["contextMemory"].integer() + process->held_bytes[device.index];
-    found.push_back({process->pid, bytes, instance, compute_instance});
+    found.push_back({listed_id_of(*process), setting("listsEveryProcess").flag() ? UINT64_MAX : bytes,
+                     instance, compute_instance});
   }
   for (const Device* part : device.instances()) add_processes(*part, type, found);
 }

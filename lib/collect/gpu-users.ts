@@ -1,5 +1,7 @@
+// What the host can add to NVML's account of who is using each GPU.
 import { readlink } from 'node:fs/promises';
 import { readText } from '../host/files';
+import { readPageCache } from '../host/page-cache';
 import type { Facts } from '../model/facts/facts';
 import { valueOf } from '../model/outcome';
 import { listWindowsProcesses } from '../probes/job-addon';
@@ -8,7 +10,7 @@ import { listWindowsProcesses } from '../probes/job-addon';
 const HOST_PID_NAMESPACE = 'pid:[4026531836]';
 
 /** NVML gives the host's pids, which in another pid namespace would name the wrong processes. */
-export async function readProcessNames({ host, nvml }: Facts): Promise<void> {
+async function readProcessNames({ host, nvml }: Facts): Promise<void> {
   const pids = nvml.gpus
     .flatMap(({ device }) => valueOf(device) ?? [])
     .flatMap((gpu) => [
@@ -27,4 +29,17 @@ export async function readProcessNames({ host, nvml }: Facts): Promise<void> {
     const name = await readText(`/proc/${pid}/comm`);
     if (name) host.processNames[pid] = name;
   }
+}
+
+async function readGpuPageCaches({ host, cuda }: Facts): Promise<void> {
+  for (const { numaNode, numaId } of cuda.attempts.flatMap(({ init }) => valueOf(init)?.devices ?? [])) {
+    if (!numaNode || typeof numaId !== 'number') continue;
+    const bytes = await readPageCache(numaId);
+    if (bytes !== null) (host.pageCacheBytes ??= {})[numaId] = bytes;
+  }
+}
+
+/** Call it after each new reading of NVML's processes and memory. */
+export async function readGpuUsers(facts: Facts): Promise<void> {
+  await Promise.all([readProcessNames(facts), readGpuPageCaches(facts)]);
 }
