@@ -158,8 +158,10 @@ export class NvmlReader {
 
   /** Resolves to whether any GPU lets us listen. */
   async listenForXids(): Promise<boolean> {
-    if (!this.#session.facts.nvml.system?.ok) return false;
-    return Boolean(valueOf(await this.#worker.run('nvmlWatchXids', {}))?.watched.length);
+    const { nvml } = this.#session.facts;
+    if (!nvml.system?.ok) return false;
+    nvml.listenedTo = valueOf(await this.#worker.run('nvmlWatchXids', {}))?.watched ?? [];
+    return nvml.listenedTo.length > 0;
   }
 
   async takeXids(): Promise<XidEvent[] | null> {

@@ -1,3 +1,4 @@
+import { JobWatch } from '../../lib/collect/job-watch';
 import { arrivedJob } from '../../lib/inventory/arrivals';
 import { GiB, MiB } from '../../lib/model/units';
 import { machineWith } from '../support/host-facts';
@@ -46,4 +47,17 @@ test.each([
   const memory = { ...gpu.nvmlDevice.memory, usedBytes: 20 * GiB };
   const own = { ids: [7], contexts, hasVulkan: false, testing: false };
   expect(arrivedJob({ ...gpu, wddm: true }, { ...gpu.nvmlDevice, memory }, host, own) !== null).toBe(arrived);
+});
+
+test.each([
+  ['once', [[job], []], undefined],
+  ['twice', [[job], [job]], { [gpu.id]: { holders: [job] } }],
+])('a process that NVML lists %s', async (_name, lists, arrivedJobs) => {
+  const { facts } = machineWith({});
+  const unread = [...lists];
+  const nvml = { readUse: async () => ({ ...gpu.nvmlDevice, computeProcesses: unread.shift() }) };
+  await new JobWatch({ facts, settings: {}, workers: [], cudaWorkers: [] }, nvml, [gpu]).lookBetweenTests(
+    gpu,
+  );
+  expect(facts.arrivedJobs).toEqual(arrivedJobs);
 });

@@ -76,6 +76,12 @@ function xidFindings({ facts: { nvml, loggedDuringTest } }: Machine, gpu: Gpu): 
   ];
 }
 
+function wouldShowXids({ facts: { nvml, loggedDuringTest, host } }: Machine, gpu: Gpu): boolean {
+  if (loggedDuringTest?.readable && logsXids(host.place)) return true;
+  const listened = nvml.listenedTo?.some((index) => index === gpu.nvml?.index) ?? true;
+  return Boolean(nvml.xids) && listened && deliversXidEvents(host.place);
+}
+
 export const countersCheck = heavy({
   judge(machine, gpu) {
     const lost = errorOf(gpu.nvml?.healthAfter);
@@ -126,15 +132,11 @@ export const countersCheck = heavy({
       ...xidFindings(machine, gpu).filter(({ code }) => !findings.some((found) => found.code === code)),
     );
 
-    const { nvml, loggedDuringTest, host } = machine.facts;
-    const watchedXids =
-      (Boolean(nvml.xids) && deliversXidEvents(host.place)) ||
-      (loggedDuringTest?.readable && logsXids(host.place));
     const watched = [
       ...(uncorrected ? ['ECC errors'] : []),
       ...(replays ? ['PCIe replays'] : []),
       ...(before?.nvlinkErrors && after?.nvlinkErrors ? ['NVLink errors'] : []),
-      ...(watchedXids ? ['Xids'] : []),
+      ...(wouldShowXids(machine, gpu) ? ['Xids'] : []),
     ];
     if (watched.length === 0 && findings.length === 0)
       return skip('not checked: no counter of this GPU can be read');
