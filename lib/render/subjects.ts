@@ -1,4 +1,5 @@
 // The checks' results in plain words, by the subject and the topic that the stage table gives each check.
+import type { Severity } from '../model/finding';
 import { groupBy } from '../model/group-by';
 import type { CheckResult, Report } from '../model/report';
 import { STAGES, type Subject } from '../model/stages';
@@ -85,14 +86,21 @@ function withGpus(text: string, about: { device: string | null }[], { devices }:
   return where ? `${where}: ${text}` : text;
 }
 
-/** The worst problem among the checks. A failure on a GPU that the job can do without is only a warning. */
+/**
+ * The worst problem among the checks. The findings say how much it weighs: a failure on a GPU that the job can do
+ * without is only a warning, and on one that was not chosen only a note.
+ */
 function troubleIn(checks: CheckResult[], report: Report): { mark: Mark; text: string } | undefined {
-  const failures = report.findings.filter(({ severity }) => severity === 'fail');
+  const weighs = (severity: Severity) => (check: CheckResult) =>
+    report.findings.some(
+      (found) =>
+        found.severity === severity &&
+        (found.device === null || found.device === (check.device ?? found.device)),
+    );
   const failed = checks.filter(({ status }) => status === 'fail');
-  const decisive = failed.find(({ device }) =>
-    failures.some((found) => device === null || found.device === null || found.device === device),
-  );
-  const worst = decisive ?? failed[0] ?? checks.find(({ status }) => status === 'warn');
+  const problems = [...failed, ...checks.filter(({ status }) => status === 'warn')];
+  const decisive = failed.find(weighs('fail'));
+  const worst = decisive ?? problems.find(weighs('warn')) ?? problems.find(weighs('fail'));
   if (!worst) return undefined;
   // A check of the whole machine names its GPU only in its finding.
   const about = [...checks, ...report.findings].filter(({ summary }) => summary === worst.summary);

@@ -105,10 +105,13 @@ READY  2 GPUs passed
 `);
 });
 
-test('a failure on a GPU that the job can do without is marked as a warning', () => {
+test('a failure on a GPU that the job can do without is marked as a warning or a note', () => {
   const checks = [...HEALTHY, check('ecc', 'fail', { ...on(1), summary: 'Bad memory' })];
   const finding = (severity) => findingOf('ecc-error', { ...on(1), severity, summary: 'Bad memory' });
   expect(screenOf({ checks, findings: [finding('warn')] })).toContain('\n! Health      cuda:1: Bad memory\n');
+  expect(screenOf({ checks, findings: [finding('info')] })).toMatch(
+    /\n✓ Health [^]*\ni Note +cuda:1: Bad memory\n/,
+  );
   expect(screenOf({ checks, findings: [finding('fail')] })).toContain('\n✗ Health      cuda:1: Bad memory\n');
 });
 
