@@ -1,4 +1,5 @@
-// What the CUDA probes compare, read and inherit. test/checks/thorough has the tables of what is made of it.
+// What the CUDA probes compare, read and inherit. test/checks/stress has the tables of what is made of it.
+import { describeOnMadeUpHosts } from '../support/made-up-hosts';
 import { checkOf, problemsOf, wordsOf } from '../support/report';
 import { reportOn } from '../support/simulate';
 
@@ -43,37 +44,6 @@ test('FP32 results that are wrong in the same way on every SM are neither a pass
   expect([status, checkOf(report, 'sms').status, ...problemsOf(report)]).toEqual([2, 'error']);
 });
 
-test('when every pair of six GPUs fails to copy, only three pairs are tried, and the IOMMU is named', async () => {
-  const faults = [{ kind: 'crash', call: 'cuMemcpyPeerAsync' }];
-  const { report, calls } = await only('peers', {
-    extends: 'tiny-pair',
-    gpus: 6,
-    host: { iommu: 'DMA-FQ' },
-    faults,
-  });
-  expect(report.findings.filter(({ severity }) => severity === 'fail')).toMatchObject([
-    {
-      blame: 'environment',
-      device: null,
-      fix: [expect.stringContaining('iommu=pt'), expect.stringContaining('NCCL_P2P_DISABLE')],
-    },
-  ]);
-  // The first pair is tried twice.
-  expect(calls.filter(({ call }) => call === 'cuMemcpyPeerAsync')).toHaveLength(4);
-});
-
-test('slow copies from a far NUMA node are put down to it', async () => {
-  const pciBusId = '0000:18:00.0';
-  const { report } = await only('host-link', {
-    extends: 'tiny',
-    everyGpu: { pciBusId },
-    host: { numaCpus: ['0-999', '1000-1023'], pci: [{ address: pciBusId, numaNode: 1 }] },
-    faults: [{ kind: 'slow', path: 'host', factor: 0.25 }],
-  });
-  expect(problemsOf(report)).toEqual([]);
-  expect(wordsOf(report.findings.find(({ code }) => code === 'link-degraded'))).toMatch(/another NUMA node/);
-});
-
 test("the probes use no JIT cache, and none of the job's debugging settings", async () => {
   const names = [
     'CUDA_DISABLE_PTX_JIT',
@@ -104,13 +74,48 @@ test('large memory is allocated in pieces of 4 GiB', async () => {
   expect([report.verdict, ...gibibytes.filter((size) => size > 1)]).toEqual(['ready', 4, 4, 2]);
 });
 
-test('a function that libcuda lacks is named as missing', async () => {
-  const { report } = await reportOn({
-    extends: 'tiny',
-    env: { LD_LIBRARY_PATH: '/opt/empty' },
-    host: { files: { '/opt/empty/libcuda.so.1': { libraryNeeding: [] } } },
+describeOnMadeUpHosts('on a made-up host', () => {
+  test('when every pair of six GPUs fails to copy, only three pairs are tried, and the IOMMU is named', async () => {
+    const faults = [{ kind: 'crash', call: 'cuMemcpyPeerAsync' }];
+    const { report, calls } = await only('peers', {
+      extends: 'tiny-pair',
+      gpus: 6,
+      host: { iommu: 'DMA-FQ' },
+      faults,
+    });
+    expect(report.findings.filter(({ severity }) => severity === 'fail')).toMatchObject([
+      {
+        blame: 'environment',
+        device: null,
+        fix: [expect.stringContaining('iommu=pt'), expect.stringContaining('NCCL_P2P_DISABLE')],
+      },
+    ]);
+    // The first pair is tried twice.
+    expect(calls.filter(({ call }) => call === 'cuMemcpyPeerAsync')).toHaveLength(4);
   });
-  const words = report.findings.map(wordsOf).join('\n');
-  expect(words).toMatch(/cuInit failed: the library has no such function/);
-  expect(words).not.toMatch(/\(500\)/);
+
+  test('slow copies from a far NUMA node are put down to it', async () => {
+    const pciBusId = '0000:18:00.0';
+    const { report } = await only('host-link', {
+      extends: 'tiny',
+      everyGpu: { pciBusId },
+      host: { numaCpus: ['0-999', '1000-1023'], pci: [{ address: pciBusId, numaNode: 1 }] },
+      faults: [{ kind: 'slow', path: 'host', factor: 0.25 }],
+    });
+    expect(problemsOf(report)).toEqual([]);
+    expect(wordsOf(report.findings.find(({ code }) => code === 'link-degraded'))).toMatch(
+      /another NUMA node/,
+    );
+  });
+
+  test('a function that libcuda lacks is named as missing', async () => {
+    const { report } = await reportOn({
+      extends: 'tiny',
+      env: { LD_LIBRARY_PATH: '/opt/empty' },
+      host: { files: { '/opt/empty/libcuda.so.1': { libraryNeeding: [] } } },
+    });
+    const words = report.findings.map(wordsOf).join('\n');
+    expect(words).toMatch(/cuInit failed: the library has no such function/);
+    expect(words).not.toMatch(/\(500\)/);
+  });
 });

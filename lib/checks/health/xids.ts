@@ -8,7 +8,7 @@ import { counted } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { decidingXid, judgeXid } from '../../problems/xid-policy';
-import { judged, notApplicable, notRun, skip, type Check } from '../check';
+import { judged, notApplicable, skip, type Check } from '../check';
 import { earlierBootFindings } from '../xids/earlier-boots';
 import { stateOfFabric, stateOfGpu } from '../xids/gpu-state';
 import { withHeardXids } from '../xids/heard';
@@ -124,7 +124,7 @@ export const xidsCheck: Check = {
       : 'in the kernel log';
     const summary = `${total === 0 ? 'no Xid' : counted(total, 'Xid')} ${where}`;
     if (findings.length === 0 && total > 0)
-      return notRun(`${summary}, of GPUs that another check has reported`);
+      return notApplicable(`${summary}, of GPUs that another check has reported`);
     return judged(findings, `${summary}; ${describeEarlierBoots(host)}`);
   },
 };
