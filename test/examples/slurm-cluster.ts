@@ -49,8 +49,11 @@ NodeName=n[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003] CPU
 PartitionName=all Nodes=ALL Default=YES State=UP
 `;
 
-/** Three real slurmd with four CPUs and two GPUs each. `gpu-doctor` on a node runs on the simulated machine put there. */
-export async function startCluster() {
+/**
+ * Three real slurmd with four CPUs and two GPUs each. `gpu-doctor` on a node runs on the simulated machine put there.
+ * `gpuFiles` are the device files on each line of gres.conf.
+ */
+export async function startCluster(gpuFiles = ['nvidia[0-1]']) {
   const folder = mkdtempSync(join(tmpdir(), 'slurm-'));
   const script = (name, body) => writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   const env = {
@@ -64,8 +67,12 @@ export async function startCluster() {
   // Slurm insists on device files.
   symlinkSync('/dev/null', join(folder, 'nvidia0'));
   symlinkSync('/dev/zero', join(folder, 'nvidia1'));
+  symlinkSync('/dev/full', join(folder, 'nvidia2'));
   writeFileSync(`${folder}/slurm.conf`, configuration(folder));
-  writeFileSync(`${folder}/gres.conf`, `Name=gpu File=${folder}/nvidia[0-1]\n`);
+  writeFileSync(
+    `${folder}/gres.conf`,
+    gpuFiles.map((files) => `Name=gpu File=${folder}/${files}\n`).join(''),
+  );
   writeFileSync(`${folder}/munge.key`, randomBytes(64), { mode: 0o600 });
   script(
     'gpu-doctor',
@@ -85,8 +92,12 @@ export async function startCluster() {
   function install(hook, node) {
     const file = join(folder, `${node}.${hook}`);
     const seconds = uptimes.get(node) ?? BOOTED_SECONDS;
-    const example = withUptime(seconds, `${file}.uptime`, [resolve('examples/slurm', hook)]);
-    const variables = `SLURM_CONF=${env.SLURM_CONF} GPU_DOCTOR=${env.GPU_DOCTOR}`;
+    const example = withUptime(seconds, `${file}.uptime`, [
+      ...['sh', '-c', 'mount --bind "$0" /proc/driver && exec "$@"', `${folder}/${node}.driver`],
+      resolve('examples/slurm', hook),
+    ]);
+    mkdirSync(`${folder}/${node}.driver`, { recursive: true });
+    const variables = `SLURM_CONF=${env.SLURM_CONF} GPU_DOCTOR=${env.GPU_DOCTOR} SLURMD=${DAEMONS}/slurmd`;
     rmSync(`${file}.status`, { force: true });
     script(
       'new',
@@ -121,6 +132,12 @@ export async function startCluster() {
         ...launch.args,
       ];
       script(`on-${node}`, `exec ${command.map(quoted).join(' ')} "$@" ${extra.map(quoted).join(' ')}`);
+      rmSync(`${folder}/${node}.driver/nvidia`, { recursive: true, force: true });
+      for (const { pciBusId, nvml } of launch.machine.gpus) {
+        const gpuFolder = `${folder}/${node}.driver/nvidia/gpus/${pciBusId.toLowerCase()}`;
+        mkdirSync(gpuFolder, { recursive: true });
+        writeFileSync(`${gpuFolder}/information`, `Device Minor: \t ${nvml.minor}\nGPU Excluded:\t No\n`);
+      }
       launches.push(launch);
       return launch;
     },

@@ -103,3 +103,26 @@ describeIf(hasSlurm(), 'sudo scripts/install/all.sh, and run as root')('a three-
     }
   });
 });
+
+describeIf(hasSlurm(), 'sudo scripts/install/all.sh, and run as root')("Slurm's numbers for GPUs", () => {
+  const withMinors = (...minors) => ({ ...healthy, gpus: minors.map((minor) => ({ nvml: { minor } })) });
+
+  test.each([
+    ['device files that are not in PCI order', ['nvidia[0-1]'], withMinors(1, 0), 1, [1]],
+    ['a gres.conf that leaves out the first GPU', ['nvidia[1-2]'], withMinors(0, 1, 2), 2, [1, 2]],
+    ['a gres.conf that skips a GPU', ['nvidia0', 'nvidia2'], withMinors(2, 1, 0), 2, [0, 2]],
+  ])("lead the Prolog to the job's GPUs with %s", async (_, gpuFiles, machine, count, tested) => {
+    const cluster = await startCluster(gpuFiles);
+    try {
+      await cluster.reset();
+      cluster.enableProlog();
+      const { readCalls } = cluster.put('n1', machine);
+      expect(await cluster.run('srun', '--nodelist=n1', `--gres=gpu:${count}`, 'true')).toMatchObject({
+        status: 0,
+      });
+      expect(new Set(readCalls().flatMap(({ kernel, gpu }) => (kernel ? gpu : [])))).toEqual(new Set(tested));
+    } finally {
+      await cluster.stop();
+    }
+  });
+});
