@@ -4,13 +4,15 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const USAGE = `Usage: npm run -s simulate -- MACHINE COMMAND...
+const USAGE = `Usage: npm run -s simulate -- [--small] MACHINE COMMAND...
        npm run -s simulate -- --print MACHINE
 MACHINE is a name in test/machines, the path of a machine file, or the path of a file that holds
-the output of \`nvidia-smi -q\` or \`nvidia-smi -q -x\`. See docs/simulator.md.`;
+the output of \`nvidia-smi -q\` or \`nvidia-smi -q -x\`. --small scales the GPUs' memory down,
+for the standard and deep levels. See docs/simulator.md.`;
 
 const onlyPrints = process.argv[2] === '--print';
-const [machine, ...argv] = process.argv.slice(onlyPrints ? 3 : 2);
+const small = process.argv[2] === '--small';
+const [machine, ...argv] = process.argv.slice(onlyPrints || small ? 3 : 2);
 if (onlyPrints ? machine === undefined || argv.length > 0 : argv.length === 0) {
   console.error(USAGE);
   process.exit(2);
@@ -34,7 +36,7 @@ try {
     await new Promise((resolve) => process.stdout.write(file, resolve));
     process.exit();
   }
-  launch = prepareLaunch(machine, argv);
+  launch = prepareLaunch(machine, argv, { small });
 } catch (error) {
   if (!(error instanceof MachineError)) throw error;
   console.error(`simulate: ${error.message}`);

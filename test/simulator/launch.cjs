@@ -6,6 +6,7 @@ const { hasPython, makePython } = require('./host/python.cjs');
 const { checkPlantedCalls, installLibraries } = require('./libraries.cjs');
 const { loadMachine } = require('./machine-file.cjs');
 const { sandboxed } = require('./sandbox.cjs');
+const { shrink } = require('./shrink.cjs');
 const { installVulkan, vulkanOrder } = require('./vulkan.cjs');
 
 const CLI = path.join(__dirname, '../../dist/cli.js');
@@ -49,13 +50,14 @@ function furnish(machine, folder, { cli, logCalls, emptyPython }) {
  *
  * `env` adds variables, or removes those given as undefined. `logCalls` makes `readCalls()` work.
  * `emptyPython` puts an environment with no packages first on PATH, so that the real one's are not judged.
+ * `small` scales the GPUs' memory down, so that the standard and deep levels can test it.
  */
 function prepareLaunch(
   given,
   [command, ...args],
-  { env = {}, logCalls = false, emptyPython = false, cli = CLI } = {},
+  { env = {}, logCalls = false, emptyPython = false, small = false, cli = CLI } = {},
 ) {
-  const machine = loadMachine(given);
+  const machine = small ? shrink(loadMachine(given)) : loadMachine(given);
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'simulated-machine-')));
   const cleanup = () => fs.rmSync(folder, { recursive: true, force: true });
   const readCalls = () =>

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { loadMachine, onMachine } from '../support/simulate';
+import { prepareLaunch } from './launch.cjs';
 
 const SIMULATE = path.join(__dirname, '../../scripts/simulate.mjs');
 
@@ -97,4 +98,19 @@ describe('npm run simulate', () => {
   ])('%j exits %i', (args, status, message) => {
     expect(simulate(args)).toMatchObject({ status, stdout: '', stderr: expect.stringContaining(message) });
   });
+});
+
+test('a small machine keeps the proportions of an idle GPU, and the sizes of a busy one', () => {
+  const holding = (type) => ({
+    memory: '8GiB',
+    reservedMemory: '1GiB',
+    processes: [{ pid: 7, type, memory: '2GiB' }],
+  });
+  const given = { extends: 'tiny', gpus: [holding('graphics'), holding('compute')] };
+  const { machine, cleanup } = prepareLaunch(given, ['true'], { small: true });
+  cleanup();
+  expect(machine.gpus).toMatchObject([
+    { memory: 2 ** 23, reservedMemory: 2 ** 20, processes: [{ memory: 2 ** 21 }] },
+    { memory: 2 ** 33, unallocatableMemory: 5 * 2 ** 30 - 2 ** 26 },
+  ]);
 });

@@ -162,9 +162,11 @@ function gpuFrom(gpu, note) {
       `this GPU's architecture is not given, so its compute capability is ${ASSUMED_CAPABILITY}`,
     );
 
-  const { mig, ...occupancy } = occupancyOf(memory, processes, instancesOf(gpu));
   const isWddm = gpu.at('Driver Model').at('Current|current_dm').value === 'WDDM';
-  const { clockEventReasons, smClockMhz, maxSmClockMhz, displayActive } = nvml.values;
+  // Windows lists every program with a window as computing too. On Linux, where it is replayed, it would only draw.
+  const asOnLinux = (each) => (isWddm && each.type === 'both' ? { ...each, type: 'graphics' } : each);
+  const { mig, ...occupancy } = occupancyOf(memory, processes.map(asOnLinux), instancesOf(gpu));
+  const { clockEventReasons, smClockMhz, maxSmClockMhz, displayActive, powerLimitW } = nvml.values;
   return {
     name: `Simulated ${name}`,
     uuid: /^GPU-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/.test(values.uuid) ? values.uuid : undefined,
@@ -187,8 +189,8 @@ function gpuFrom(gpu, note) {
       migCapable: values.mig !== undefined || undefined,
       errors: { ...nvml.errors, ...errors },
     },
-    // Load does not lift a clock that the hardware holds down.
-    underLoad: { smClockMhz: clockEventReasons & HARDWARE_SLOWDOWN ? smClockMhz : undefined },
+    // Load does not lift a clock that the hardware holds down. Any other GPU is taken to reach its power limit.
+    underLoad: clockEventReasons & HARDWARE_SLOWDOWN ? { smClockMhz } : { powerW: powerLimitW },
   };
 }
 

@@ -23,6 +23,15 @@ const CHIPS = [
   [0x3180, 'Blackwell', '10.3'],
 ];
 const WITH_HBM = ['6.0', '7.0', '8.0', '9.0', '10.0', '10.3'];
+/** The memory buses that are wider or narrower than the usual 5,120 bits of HBM and 256 of GDDR. */
+const BUS_WIDTHS = [
+  [/\bG?B[23]00\b/, 7680],
+  [/\bH200\b/, 6016],
+  [/\bV100/, 4096],
+  [/\b(A30|TITAN V)\b/, 3072],
+  [/\b(A10G?|A40|L40S?|RTX [34]090)\b/, 384],
+  [/\bL4\b/, 192],
+];
 
 /** The architecture's name outranks the device ID, and either may be missing. */
 function modelOf(deviceId, architecture, productName) {
@@ -31,7 +40,8 @@ function modelOf(deviceId, architecture, productName) {
   const family = CHIPS.filter(([, name]) => name === architecture);
   const byName = family.find(([, , capability]) => WITH_HBM.includes(capability) === hasHbm) ?? family[0];
   const [, , capability] = (byName && byId?.[1] !== architecture ? byName : byId) ?? [];
-  return { capability, busWidthBits: WITH_HBM.includes(capability) ? 5120 : 256 };
+  const [, bits] = BUS_WIDTHS.find(([model]) => model.test(productName)) ?? [];
+  return { capability, busWidthBits: bits ?? (WITH_HBM.includes(capability) ? 5120 : 256) };
 }
 
 module.exports = { modelOf };
