@@ -5,8 +5,29 @@ import { load } from 'js-yaml';
 
 /** Entries whose unit is wrong, as the same card's bus and the entries of its sister models show. */
 const MEMORY_CORRECTIONS = { 2335: 1000, 2336: 10, 2337: 10, '26b5': 10 };
-/** Entries that contradict their own comments, where neither figure fits the card's bus. */
-const MEMORY_UNUSABLE = ['20b0', '2339'];
+/** Entries that cannot be used: one contradicts its own comment, and the other is a data sheet's peak. */
+const MEMORY_UNUSABLE = ['2339', '1e38'];
+/** Models whose entry is implausible, each with a model that has the same memory and a sound figure. */
+const SAME_MEMORY = {
+  '1db8': '1db5', // The entry is the data sheet's peak.
+  '20b0': '20f1', // The entry is a tenth of its comment's figure, and that is above the bus's peak.
+  '20f3': '20b2', // The entry is another model's, and its comment agrees with the A100's.
+  2324: '2330', // The H800 is an H100 with fewer NVLinks.
+  '233b': '2335', // The H200 NVL has the H200's memory, and as low an entry.
+  2348: '2335', // So has the GH200 with 144 GB.
+  '27b6': '27b8', // The L2 has the L4's memory, and as high an entry.
+  2941: '2901', // The GB200's entry is 43% of its bus, like that of the one odd B200 board.
+  '31a1': '31c2', // The entry is the bus's peak, a third above the other GB300 boards.
+};
+/**
+ * GB/s, read and write together, that users have measured for a copy within a T4, an L4, an H100 SXM and an H200.
+ * DCGM's figures come from a kernel of its own, which differs from a copy by up to 40%.
+ */
+const MEASURED_COPIES = { '1eb8': 241, '27b8': 210, 2330: 3000, 2335: 4300 };
+/** DCGM's floors are this share of what a healthy card measures. */
+const FLOOR_SHARE = 0.75;
+/** DCGM's floor for the H100 as a share of a copy on it. No floor is left further under a measured copy. */
+const LEAST_FLOOR_SHARE = 0.635;
 
 /** Azure's files name a type of virtual machine. These are the PCI ids and the PCIe generation of its GPUs. */
 const AZURE_MACHINES = {
@@ -28,14 +49,26 @@ if (!azure) {
 const git = (clone, ...args) => execFileSync('git', ['-C', clone, ...args], { encoding: 'utf8' }).trim();
 const models = {};
 
+const boardFloors = {};
 for (const sku of load(git(dcgm, 'show', 'HEAD:nvvs/diag-skus.yaml.in'), { json: true }).skus) {
-  // The digits after the first four name a board. Boards that share a device id get the lowest of their floors.
+  // The digits after the first four name a board.
   const id = String(sku.id).slice(0, 4).toLowerCase();
   const megabytes = sku.memory_bandwidth?.minimum_bandwidth;
   if (!megabytes || MEMORY_UNUSABLE.includes(id)) continue;
-  const floor = Math.floor((megabytes * (MEMORY_CORRECTIONS[id] ?? 1)) / 1000);
-  models[id] = { memory: Math.min(floor, models[id]?.memory ?? floor) };
+  (boardFloors[id] ??= []).push(Math.floor((megabytes * (MEMORY_CORRECTIONS[id] ?? 1)) / 1000));
 }
+
+/** Boards that share a device id get the lowest of their floors, leaving out a board that is far behind the best. */
+function memoryFiguresOf(id) {
+  const best = Math.max(...boardFloors[id]);
+  const floor = Math.min(...boardFloors[id].filter((each) => each >= best * FLOOR_SHARE));
+  const copy = MEASURED_COPIES[id];
+  if (!copy) return { memory: floor, healthyMemory: Math.round(floor / FLOOR_SHARE) };
+  const nearCopy = Math.min(Math.max(floor, copy * LEAST_FLOOR_SHARE), copy * FLOOR_SHARE);
+  return { memory: Math.floor(nearCopy), healthyMemory: copy };
+}
+
+for (const id of Object.keys(boardFloors)) models[id] = memoryFiguresOf(SAME_MEMORY[id] ?? id);
 
 for (const [machine, { ids, linkGeneration }] of Object.entries(AZURE_MACHINES)) {
   const [, host, peer] = /check_gpu_bw (\d+)(?: (\d+))?/.exec(
@@ -55,8 +88,10 @@ console.log(`// Made by scripts/published-figures.mjs. The figures are from nvvs
 
 /** The least rates that the sources accept, in GB/s. */
 export interface PublishedFloors {
-  /** DCGM's, which is 75% of what a healthy card measures. */
+  /** DCGM's, corrected where the script says. */
   memory?: number;
+  /** What a healthy card's memory reaches, which is no floor. */
+  healthyMemory?: number;
   /** Azure's, for a copy to or from the host over 16 lanes of \`linkGeneration\`. */
   host?: number;
   linkGeneration?: number;

@@ -9,6 +9,8 @@ export const SITUATION_VALUES = {
   /** How NVIDIA's container toolkit passes GPUs in. CDI ignores the NVIDIA_* variables that the hook reads. */
   gpuInjection: ['hook', 'cdi'],
   scheduler: ['none', 'slurm'],
+  /** Whether the GPU is a card in a slot, soldered into a laptop, or in an enclosure on a cable. */
+  mounting: ['slot', 'laptop', 'enclosure'],
   pythonInstaller: ['pip', 'uv', 'conda'],
   nodeInstaller: ['npm', 'pnpm', 'yarn'],
 } as const;
@@ -44,6 +46,7 @@ export const USUAL_SITUATION: Situation = {
   container: ['none', 'docker'],
   gpuInjection: ['hook'],
   scheduler: ['none'],
+  mounting: ['slot'],
   pythonInstaller: ['pip'],
   nodeInstaller: ['npm'],
   programs: [],

@@ -14,6 +14,7 @@ import { lostGpusCheck } from './health/lost-gpus';
 import { migCheck } from './health/mig';
 import { nvmlCheck } from './health/nvml';
 import { occupancyCheck } from './health/occupancy';
+import { pcieCheck } from './health/pcie';
 import { processesCheck } from './health/processes';
 import { recoveryCheck } from './health/recovery';
 import { throttlingCheck } from './health/throttling';
@@ -56,6 +57,7 @@ export const CHECKS: Record<CheckId, Check> = {
   xids: xidsCheck,
   throttling: throttlingCheck,
   limits: limitsCheck,
+  pcie: pcieCheck,
   fabric: fabricCheck,
   mig: migCheck,
   licence: licenceCheck,

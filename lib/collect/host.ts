@@ -4,6 +4,7 @@ import { identity, nodeName, readPlace, recordedEnvironment } from '../host/envi
 import { exists, readText } from '../host/files';
 import { readJournal } from '../host/journal';
 import { readKernelLog } from '../host/kernel-log';
+import { readLaptop } from '../host/laptop';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { PCI_DEVICES, readPciBus } from '../host/pci-bus';
 import { runTorch } from '../host/python/torch-run';
@@ -58,14 +59,15 @@ export function unreadHost(): HostFacts {
 /** What /proc and /sys say, and so nothing on Windows. */
 export async function readSystem({ facts: { host }, wants }: Session): Promise<void> {
   if (host.place.windows) return;
-  const [place, bus, moduleVersion, shm, vulkan] = await Promise.all([
+  const [place, bus, laptop, moduleVersion, shm, vulkan] = await Promise.all([
     readPlace(process.env),
     readPciBus(),
+    readLaptop(),
     readText('/sys/module/nvidia/version'),
     statfs('/dev/shm').catch(() => null),
     wants('fences') || wants('vulkan') ? readVulkanSetup(process.env) : null,
   ]);
-  Object.assign(host, { place, ...bus, moduleVersion, vulkan });
+  Object.assign(host, { place, ...bus, ...(laptop && { laptop }), moduleVersion, vulkan });
   host.shm = shm && { totalBytes: shm.blocks * shm.bsize, freeBytes: shm.bavail * shm.bsize };
 }
 

@@ -23,7 +23,10 @@ export async function readPciBus(): Promise<Pick<HostFacts, 'pciReadable' | 'pci
     const kind = (await readText(`${folder}/class`, FIELD_BYTES)) ?? '';
     if (NVSWITCH_CLASS.test(kind)) nvswitches++;
     if (!GPU_CLASS.test(kind)) continue;
-    pciGpus.push({ pciBusId, driver: await readlink(`${folder}/driver`).then(basename, () => null) });
+    const driver = await readlink(`${folder}/driver`).then(basename, () => null);
+    // The kernel marks whatever is behind a port that the firmware calls external.
+    const isExternal = (await readText(`${folder}/removable`, FIELD_BYTES)) === 'removable';
+    pciGpus.push({ pciBusId, driver, ...(isExternal && { external: true }) });
   }
   return { pciReadable: addresses !== null, pciGpus, nvswitches };
 }

@@ -4,10 +4,8 @@ import type { Gpu } from '../model/machine';
 import { valueOf } from '../model/outcome';
 import type { ExpectedSpeed, ExpectedSpeeds } from '../model/report';
 import { canTimeCopies, isVgpu, runsUnderMps } from './platform';
-import { PUBLISHED_FLOORS } from './published-figures';
+import { PUBLISHED_FLOORS, type PublishedFloors } from './published-figures';
 import { giga } from './speeds';
-
-const DCGM_FLOOR_SHARE = 0.75;
 
 /** Null where the GPU has only a share of its memory bus, or uses the host's memory. */
 export function memoryBusRateOf({ cuda, mig }: Gpu): number | null {
@@ -15,9 +13,11 @@ export function memoryBusRateOf({ cuda, mig }: Gpu): number | null {
   return giga((2 * cuda.memoryClockKHz * 1000 * cuda.memoryBusBits) / 8);
 }
 
-function expectedMemory(gpu: Gpu, floor: number | undefined): ExpectedSpeed | null {
-  if (!floor) return null;
-  const expected = Math.round(floor / DCGM_FLOOR_SHARE);
+function expectedMemory(
+  gpu: Gpu,
+  { memory: floor, healthyMemory: expected }: PublishedFloors,
+): ExpectedSpeed | null {
+  if (!floor || !expected) return null;
   // A figure that this card's bus cannot carry is that of another board with the same device id.
   return expected <= (memoryBusRateOf(gpu) ?? Infinity) ? { expected, floor } : null;
 }
@@ -35,7 +35,7 @@ export function expectedSpeedsOf(facts: Facts, gpu: Gpu): ExpectedSpeeds {
     !health?.c2c && health?.maxLinkGeneration === floors.linkGeneration && health?.maxLinkWidth === 16;
   const host = hasAzuresLink ? fromAzure(floors.host) : null;
   return {
-    memoryGBps: expectedMemory(gpu, floors.memory),
+    memoryGBps: expectedMemory(gpu, floors),
     hostToDeviceGBps: host,
     deviceToHostGBps: host,
     // Without a switch, a GPU's links are divided among its peers.

@@ -1,6 +1,8 @@
 // What kind of product a GPU is. NVML has no call that says so, and its brand is "NVIDIA" for many kinds.
-import type { Gpu } from '../model/machine';
+import type { HostFacts } from '../model/facts/host';
+import type { Gpu, Housing } from '../model/machine';
 import { valueOf } from '../model/outcome';
+import { isLaptopChip } from './laptop-chips';
 
 /** Values of nvmlBrandType_t. The desktop ones are Quadro, NVS, GeForce, Titan and their RTX forms. */
 const TESLA_BRAND = 2;
@@ -19,12 +21,31 @@ const SMALL_TURING_DEVICE_IDS = [
   { first: 0x2180, last: 0x21ff },
 ];
 
-export function isOnBattery(gpu: Gpu): boolean {
-  return valueOf(gpu.nvml?.health)?.powerSource === BATTERY;
+/** The host's chassis says nothing of a GPU that is not on its bus. */
+export function housingOf({ pciGpus, laptop }: HostFacts, address: string | null | undefined): Housing {
+  const onBus = pciGpus.find(({ pciBusId }) => pciBusId === address);
+  if (onBus?.external) return { kind: 'enclosure', onBattery: false };
+  return onBus && laptop ? { kind: 'laptop', ...laptop } : { kind: null, onBattery: false };
 }
 
-export function isLaptopGpu(gpu: Gpu): boolean {
-  return isOnBattery(gpu) || LAPTOP_NAME.test(gpu.name);
+export function isOnBattery(gpu: Gpu): boolean {
+  return isLaptopGpu(gpu) && (gpu.housing.onBattery || valueOf(gpu.nvml?.health)?.powerSource === BATTERY);
+}
+
+export function isLaptopGpu({ name, housing, nvml }: Gpu): boolean {
+  if (housing.kind === 'enclosure') return false;
+  const health = valueOf(nvml?.health);
+  if (health?.powerSource === BATTERY || LAPTOP_NAME.test(name) || isLaptopChip(health?.pciDeviceId ?? 0))
+    return true;
+  // A virtual machine may be given a battery, but no laptop holds a server's GPU.
+  return housing.kind === 'laptop' && !SERVER_NAME.test(name) && !DATA_CENTRE_MODEL.test(name);
+}
+
+export type Mounting = 'slot' | 'laptop' | 'enclosure';
+
+export function mountingOf(gpu: Gpu): Mounting {
+  if (gpu.housing.kind === 'enclosure') return 'enclosure';
+  return isLaptopGpu(gpu) ? 'laptop' : 'slot';
 }
 
 export function isDataCentreGpu(gpu: Gpu): boolean {

@@ -8,6 +8,7 @@ import type { CudaDevice } from '../model/facts/cuda';
 import type { NvmlUse } from '../model/facts/nvml';
 import { isUnderWddm, occupancyOf } from './occupancy';
 import { resolveAttempts, wholeListOf } from './attempts';
+import { housingOf } from './gpu-kind';
 import { allowedGpus } from './visibility';
 
 interface ListedGpu {
@@ -90,6 +91,7 @@ export function machineOf(settings: Settings, facts: Facts): Machine {
       nvml,
       nvmlDevice: device,
       wddm: isUnderWddm({ cuda, host: facts.host }),
+      housing: housingOf(facts.host, pciBusId ?? cuda?.pciBusId),
       occupancy: arrived ? { ...occupancy, occupied: true, holders: arrived.holders } : occupancy,
       chosen: (wholeList ? listed : expected) !== undefined,
     };

@@ -4,6 +4,7 @@ import type { Place } from '../model/facts/host';
 import type { Gpu } from '../model/machine';
 import { valueOf } from '../model/outcome';
 import { usesOf } from './mps';
+import { isOnBattery } from './gpu-kind';
 import { isMpsClient } from './occupancy';
 
 /** NVML's virtualization modes. */
@@ -54,6 +55,7 @@ export function canTimeCopies({ nvml }: Gpu): boolean {
 export function whyShared(facts: Facts, gpu: Gpu): string | null {
   if (gpu.occupancy.occupied) return 'beside another job';
   if (facts.suspended) return 'in a check that was suspended for a while';
+  if (isOnBattery(gpu)) return 'on battery';
   if (runsUnderMps(facts, gpu.id)) return 'as an MPS client';
   if (gpu.wddm) return 'beside the Windows desktop';
   return isVgpu(gpu) ? 'as a vGPU' : null;

@@ -4,6 +4,7 @@ import type { Gpu, Machine } from '../model/machine';
 import { reaches } from '../model/options';
 import { blockersOf, STAGES, type CheckId, type Stage } from '../model/stages';
 import type { KnownFinding } from '../problems/finding';
+import { forMounting } from './mounting';
 import { planChecks } from './plan';
 
 export const LEFT_OUT = 'left out by the options';
@@ -77,7 +78,7 @@ export function runChecks(machine: Machine): Result[] {
         const skipped = reasonToSkip(stage, gpu, results);
         const judgement = skipped ?? judgeSafely(check, machine, gpu);
         const findings = judgement.findings
-          .map((found) => ({ ...found, device: found.device ?? gpu?.id ?? null }))
+          .map((found) => forMounting(machine, { ...found, device: found.device ?? gpu?.id ?? null }))
           .filter((found) => gpu !== null || !isKnownFromStartUp(found, results));
         const ran = skipped ? null : { ...judgement, findings };
         const hidden = settings.skip.includes(id) && judgement.status !== 'fail';

@@ -16,6 +16,12 @@ export interface Occupancy {
   usedBytes: number | null;
 }
 
+/** What the host says of the box that holds a GPU. */
+export interface Housing {
+  kind: 'laptop' | 'enclosure' | null;
+  onBattery: boolean;
+}
+
 /** One GPU or MIG instance, with what CUDA, NVML and the PCI bus each say about it. */
 export interface Gpu {
   /** The UUID, or the PCI address when no UUID is known. */
@@ -32,6 +38,7 @@ export interface Gpu {
   nvmlDevice: NvmlDevice | null;
   /** Windows manages it as a display: it shares the GPU with the desktop, and may move its memory to the host's RAM. */
   wddm: boolean;
+  housing: Housing;
   occupancy: Occupancy;
   chosen: boolean;
 }

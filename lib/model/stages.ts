@@ -120,6 +120,13 @@ export const STAGES = declareStages([
     description: "The power limit and the clocks are not set far below the card's defaults",
   },
   {
+    id: 'pcie',
+    subject: 'health',
+    topic: 'the PCIe link',
+    level: 'passive',
+    description: 'The PCIe link has not lost most of its lanes, under a job or with a full replay counter',
+  },
+  {
     id: 'fabric',
     subject: 'health',
     topic: 'NVLink',

@@ -35,6 +35,7 @@ const SITUATIONS = [
   ...combinations(['os', 'pythonInstaller', 'nodeInstaller']).flatMap((each) =>
     PROGRAMS.map((program) => ({ ...each, container: ['none'], programs: [program] })),
   ),
+  ...combinations(['os', 'mounting']).map((each) => ({ ...each, container: ['none'] })),
 ].filter(isPossible);
 
 /** Words, and the only situations in which they belong. */
@@ -66,6 +67,7 @@ const HOMES = [
   [/`conda /, is('pythonInstaller', 'conda')],
   [/`pnpm /, is('nodeInstaller', 'pnpm')],
   [/`yarn /, is('nodeInstaller', 'yarn')],
+  [/reseat|riser and the card/, is('mounting', 'slot')],
   [/OLLAMA_/, uses('ollama')],
   [/--gpu-memory-utilization|--max-model-len/, uses('vllm')],
 ];

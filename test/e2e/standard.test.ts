@@ -77,7 +77,7 @@ test.each([
     'memory-speed',
     { kind: 'slow', path: 'memory', factor: 0.4 },
     'warn slow-device hardware 0',
-    /this model reaches 2540 GB/,
+    /this model reaches 3000 GB/,
   ],
   [
     'memory-speed',

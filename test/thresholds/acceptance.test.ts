@@ -26,8 +26,30 @@ describe('published figures', () => {
     const floors = Object.values(PUBLISHED_FLOORS).flatMap(({ memory }) => memory ?? []);
     expect(Math.min(...floors)).toBeGreaterThan(100);
     expect(Math.max(...floors)).toBeLessThan(8000);
-    expect([0x2335, 0x26b5].map((id) => PUBLISHED_FLOORS[id].memory)).toEqual([2333, 490]);
+    expect(PUBLISHED_FLOORS[0x26b5].memory).toBe(490);
   });
+
+  // The peaks are from NVIDIA's data sheets, and the healthy rates from users' copies and DCGM's sound boards.
+  test.each([
+    ['a T4', 0x1eb8, 320, 241],
+    ['an L4', 0x27b8, 300, 210],
+    ['an A100 with 40 GB', 0x20b0, 1555, 1293],
+    ['an H100', 0x2330, 3352, 3000],
+    ['an H200', 0x2335, 4800, 4300],
+    ['an H200 NVL', 0x233b, 4800, 4300],
+    ['a B200', 0x2901, 7700, 5430],
+    ['a GB200', 0x2941, 8000, 5430],
+    ['a GB300 Max-Q', 0x31a1, 8000, 6030],
+  ])(
+    '%s passes at four fifths of its healthy rate, and not at three fifths',
+    (_, pciDeviceId, peak, healthy) => {
+      const bus = { memoryClockKHz: peak * 1000, memoryBusBits: 4000 };
+      const at = (share) => oneGpu({ pciDeviceId }, { deviceCopy: copyAt(healthy * share) }, bus);
+      expect([0.8, 0.6].map((share) => resultOf(memorySpeedCheck, at(share)))).toEqual(['pass', SLOW]);
+      const { facts, gpus } = at(1);
+      expect(expectedSpeedsOf(facts, gpus[0]).memoryGBps.expected / healthy).toBeCloseTo(1, 2);
+    },
+  );
 
   test.each([
     ['an H100', H100, {}, 1905, 0, 'pass'],
@@ -49,7 +71,7 @@ describe('published figures', () => {
     ['an MPS client', (gpu) => (gpu.cuda.mps = 1)],
   ])("%s is not given a whole card's figures", (_, share) => {
     const { facts, gpus } = oneGpu({ ...H100 });
-    expect(expectedSpeedsOf(facts, gpus[0]).memoryGBps).toEqual({ expected: 2540, floor: 1905 });
+    expect(expectedSpeedsOf(facts, gpus[0]).memoryGBps).toEqual({ expected: 3000, floor: 1905 });
     share(gpus[0]);
     expect(Object.values(expectedSpeedsOf(facts, gpus[0])).filter(Boolean)).toEqual([]);
   });
@@ -106,14 +128,32 @@ describe('limits', () => {
     [990, 0, 3, 'pass'],
     [989, 0, 3, HELD],
     [989, 0, 2, 'pass'],
-    [660, 0x4, 3, 'pass'],
-    [659, 0x4, 3, HELD],
+    [495, 0x4, 3, 'pass'],
+    [494, 0x4, 3, HELD],
     [345, 0x1, 3, 'pass'],
     [345, 0x40, 3, 'pass'],
     [345, null, 3, 'pass'],
   ])('%d of 1980 MHz, for reasons %d, in %d samples gives %s', (smClockMHz, clockReasons, length, result) => {
     const machine = oneGpu({ powerLimitW: 700 }, {}, { clockKHz: 1_980_000 }, 'standard');
     machine.gpus[0].nvml.duringKernels = Array.from({ length }, () => ({ smClockMHz, clockReasons }));
+    expect(resultOf(limitsCheck, machine)).toBe(result);
+  });
+
+  test.each([
+    ['at its default cap', {}, { clockReasons: 0x4 }, 'pass'],
+    ['that draws its limit between two flags', {}, { powerW: 63 }, 'pass'],
+    ['at its default application clock', { defaultApplicationClockMHz: 300 }, {}, 'pass'],
+    ['far under its limit', {}, { powerW: 62 }, HELD],
+    [
+      'at a low cap',
+      { powerLimitW: 52 },
+      { clockReasons: 0x4 },
+      'warn, warn power-limit-low, warn clocks-held-low',
+    ],
+  ])('a T4 %s, at 300 MHz', (_, health, sample, result) => {
+    const limits = { powerLimitW: 70, defaultPowerLimitW: 70, ...health };
+    const machine = oneGpu(limits, {}, { clockKHz: 1_590_000 }, 'standard');
+    machine.gpus[0].nvml.duringKernels = Array(3).fill({ smClockMHz: 300, clockReasons: 0, ...sample });
     expect(resultOf(limitsCheck, machine)).toBe(result);
   });
 });

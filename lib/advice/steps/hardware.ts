@@ -54,7 +54,18 @@ export const HARDWARE_STEPS = {
     },
   ],
   'check-power-and-seating': [
-    { text: "if it happens again, check the power cables, the cooling, the riser and the card's seating" },
+    {
+      text: "if it happens again, check the power cables, the cooling, the riser and the card's seating",
+      when: { mounting: ['slot'] },
+    },
+    {
+      text: "if it happens again, see whether it follows sleep or a change of power mode, and update the machine's firmware",
+      when: { mounting: ['laptop'] },
+    },
+    {
+      text: "if it happens again, check the enclosure's cable and its power supply",
+      when: { mounting: ['enclosure'] },
+    },
   ],
   'collect-vendor-report': [
     { text: 'collect a report for the vendor', command: 'sudo nvidia-bug-report.sh', onHost: true },
@@ -130,10 +141,21 @@ export const HARDWARE_STEPS = {
       when: { os: ['windows'] },
     },
   ],
-  'check-cooling-and-power': [{ text: 'check the fans, the airflow, the power supply and the power cables' }],
+  'check-cooling-and-power': [
+    {
+      text: 'check the fans, the airflow, the power supply and the power cables',
+      when: { mounting: ['slot', 'enclosure'] },
+    },
+    { text: 'keep the vents clear', when: { mounting: ['laptop'] } },
+  ],
   'check-cooling': [{ text: 'check the fans, the airflow and the room temperature' }],
-  'check-power-supply': [{ text: 'check the power supplies and their cables' }],
+  'check-power-supply': [
+    { text: 'check the power supplies and their cables', when: { mounting: ['slot', 'enclosure'] } },
+  ],
   'plug-laptop-in': [{ text: 'plug the laptop in, with its own charger' }],
+  'choose-performance-mode': [
+    { text: "choose the laptop's performance mode, in place of a quiet or power-saving one" },
+  ],
   'read-server-event-log': [
     {
       text: "look for a power or cooling event in the server's log",
@@ -149,7 +171,14 @@ export const HARDWARE_STEPS = {
   ],
   'follow-xid-action': [{ text: "NVIDIA's action for {{xid}}: {{action}}" }],
   'inspect-card': [
-    { text: 'have the card, its power and its slot inspected, since a reboot has not cured the fault' },
+    {
+      text: 'have the card, its power and its slot inspected, since a reboot has not cured the fault',
+      when: { mounting: ['slot', 'enclosure'] },
+    },
+    {
+      text: 'have the machine serviced, since a reboot has not cured the fault',
+      when: { mounting: ['laptop'] },
+    },
   ],
   'replace-if-only-this-gpu': [
     {

@@ -11,7 +11,9 @@ export const INTERCONNECT_STEPS = {
     {
       text: 'for PCIe replays, power the machine off and reseat the card and its riser',
       harm: 'stops every job on the machine',
+      when: { mounting: ['slot'] },
     },
+    { text: 'for PCIe replays, try another cable or port', when: { mounting: ['enclosure'] } },
   ],
   'show-topology': [
     { text: 'see how the GPUs are connected', command: 'nvidia-smi topo -m', when: { os: ['linux'] } },
@@ -20,7 +22,16 @@ export const INTERCONNECT_STEPS = {
     {
       text: "power the machine off, reseat the card, riser or bridge, and check the slot's BIOS settings",
       harm: 'stops every job on the machine',
+      when: { mounting: ['slot'] },
     },
+    {
+      text: "update the machine's firmware, and ask its maker if that does not help",
+      when: { mounting: ['laptop'] },
+    },
+    { text: 'try another cable or port', when: { mounting: ['enclosure'] } },
+  ],
+  'look-up-slot-lanes': [
+    { text: 'see in the manual of the board, riser or enclosure how many lanes it gives the card' },
   ],
   'show-fabric-manager': [
     {

@@ -9,16 +9,17 @@ import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, notApplicable, type Check } from '../check';
 import { median } from '../stress/speed-comparison';
 import { healthOf, notRead } from './readings';
-import { POWER_CAP_BIT, slowdownsIn } from './slowdown';
+import { IDLE_BIT, POWER_CAP_BIT, slowdownsIn } from './slowdown';
 
 /** The margin that DCGM leaves under each of its power and speed targets. */
 const LEAST_SHARE_OF_DEFAULT = 0.75;
 /** A busy GPU that nothing limits runs at its base clock or above, and a K80's is the lowest at 64% of its rating. */
 const LEAST_CLOCK_SHARE = 0.5;
-/** At its default power limit a card may fall to its base clock, which is 37% of the rating on a T4. */
-const LEAST_CAPPED_CLOCK_SHARE = 1 / 3;
+/** For a card whose power limit may not be its default. At the default, a T4 falls to 31% of its rating. */
+const LEAST_CAPPED_CLOCK_SHARE = 0.25;
+/** The driver's flag for the power cap comes and goes, so a draw this near the limit counts too. */
+const CAPPED_POWER_SHARE = 0.9;
 const FEWEST_SAMPLES = 3;
-const IDLE_BIT = 0x1;
 
 function lowPowerLimit(gpu: Gpu): KnownFinding | null {
   const { powerLimitW: limit, defaultPowerLimitW: usual } = healthOf(gpu) ?? {};
@@ -43,6 +44,16 @@ function lowApplicationClock(gpu: Gpu): KnownFinding | null {
   });
 }
 
+/** A card that uses all the power that it was built for gives what it can. A T4 is then below its base clock. */
+function reachesUsualPowerLimit(gpu: Gpu, samples: readonly NvmlSample[]): boolean {
+  const { powerLimitW: limit, defaultPowerLimitW: usual } = healthOf(gpu) ?? {};
+  if (!limit || !usual || lowPowerLimit(gpu)) return false;
+  return samples.some(
+    ({ clockReasons, powerW }) =>
+      (clockReasons ?? 0) & POWER_CAP_BIT || (powerW ?? 0) >= limit * CAPPED_POWER_SHARE,
+  );
+}
+
 /** `samples` were taken while kernels ran. Those that heat or the power supply explains are left to other checks. */
 export function heldClocks(gpu: Gpu, samples: readonly NvmlSample[]): KnownFinding | null {
   if (isLaptopGpu(gpu) || isVgpu(gpu) || gpu.cuda?.integrated) return null;
@@ -56,6 +67,9 @@ export function heldClocks(gpu: Gpu, samples: readonly NvmlSample[]): KnownFindi
   const clocks = busy.flatMap(({ smClockMHz }) => smClockMHz ?? []);
   const [clock, rating] = [median(clocks), (gpu.cuda?.clockKHz ?? 0) / 1000];
   if (!clock || clocks.length < Math.max(FEWEST_SAMPLES, samples.length / 2)) return null;
+  // A T4's default application clock is 37% of its rating.
+  const usualClock = healthOf(gpu)?.defaultApplicationClockMHz;
+  if (reachesUsualPowerLimit(gpu, busy) || (usualClock && clock >= usualClock)) return null;
   const isCapped =
     busy.filter(({ clockReasons }) => (clockReasons ?? 0) & POWER_CAP_BIT).length > busy.length / 2;
   if (clock >= rating * (isCapped ? LEAST_CAPPED_CLOCK_SHARE : LEAST_CLOCK_SHARE)) return null;

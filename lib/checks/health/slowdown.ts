@@ -17,6 +17,7 @@ export const SLOWDOWN_REASONS: readonly SlowdownReason[] = [
   { bit: 0x20, words: 'software thermal slowdown', cause: 'heat', severe: false },
 ];
 
+export const IDLE_BIT = 0x1;
 export const POWER_CAP_BIT = 0x4;
 
 /** NVML's margin is to the nearest limit, the memory's included. */

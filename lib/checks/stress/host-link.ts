@@ -1,55 +1,38 @@
 import { resolveAttempts } from '../../inventory/attempts';
 import { expectedSpeedsOf } from '../../inventory/expected-speeds';
+import { isDataCentreGpu, mountingOf } from '../../inventory/gpu-kind';
+import {
+  FOUR_LANES,
+  isNarrow,
+  lanesByDesign,
+  linkUnderLoad,
+  nameOf,
+  rawRateOf,
+  type Link,
+} from '../../inventory/pcie-link';
 import { canTimeCopies, isInVirtualMachine, whyShared } from '../../inventory/platform';
 import { giga } from '../../inventory/speeds';
 import type { HostCopyFacts } from '../../model/facts/cuda';
 import type { Gpu, Machine } from '../../model/machine';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, pass, skip, type Judgement } from '../check';
+import { failingLink } from '../health/pcie';
 import { healthOf } from '../health/readings';
 import { corruptionFinding, onEveryGpu } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
 import { slowerThanSameModel, formatRate, sameModelGpus, UNTIMED } from './speed-comparison';
 
-/** GB/s each way for one lane, from generation 1. */
-const LANE_RATES = [0.25, 0.5, 0.985, 1.97, 3.94, 7.56];
 /** Azure's node checks accept from 57% of the raw rate, and a fault that halves a link lands under 50%. */
 const RAW_SHARE = 0.45;
-/**
- * By PCI device id, the lanes that DCGM's diag-skus.yaml asks of GPUs that have a quarter of their board's: the A16
- * and A2, and the Ampere automotive module.
- */
-const LANES_BY_DESIGN: Record<number, number> = { 0x25b6: 4, 0x20bb: 4 };
-
-interface Link {
-  generation: number;
-  width: number;
-}
-
-const nameOf = ({ generation, width }: Link) => `Gen${generation} x${width}`;
-const rawRateOf = ({ generation, width }: Link) => (LANE_RATES[generation - 1] ?? 0) * width;
-
-/** An idle link drops to Gen1, so only the best that was seen during the copies counts. */
-function linkUnderLoad(gpu: Gpu): Link | null {
-  // On Grace the data goes over NVLink-C2C, whatever PCIe link the GPU reports.
-  if (healthOf(gpu)?.c2c) return null;
-  const best = (name: 'linkGeneration' | 'linkWidth') =>
-    Math.max(0, ...(gpu.nvml?.duringHostCopy.map((sample) => sample[name] ?? 0) ?? []));
-  const link = { generation: best('linkGeneration'), width: best('linkWidth') };
-  return link.generation && link.width ? link : null;
-}
 
 /** The best link that NVML says the GPU could have, when the one that it has is clearly worse. */
 function betterLink(gpu: Gpu, link: Link, othersLinks: readonly Link[]): Link | null {
-  const { maxLinkGeneration: generation, maxLinkWidth: width } = healthOf(gpu) ?? {};
+  const [generation, width] = [healthOf(gpu)?.maxLinkGeneration, lanesByDesign(gpu)];
   if (!generation || !width) return null;
-  const byDesign = LANES_BY_DESIGN[healthOf(gpu)?.pciDeviceId ?? 0] ?? width;
-  // Many boards wire a slot with half the lanes, so that counts only where the same model has more.
   const narrow =
-    link.width < byDesign &&
-    (link.width <= width / 4 || othersLinks.some((other) => other.width > link.width));
-  return narrow || link.generation < generation ? { generation, width: Math.min(width, byDesign) } : null;
+    isNarrow(gpu, link) || (link.width < width && othersLinks.some((other) => other.width > link.width));
+  return narrow || link.generation < generation ? { generation, width: Math.max(width, link.width) } : null;
 }
 
 /** Whatever is slow about the link, as one finding. `rate` is that of the slower direction. */
@@ -65,6 +48,8 @@ function slowLink(
   const reported = linkUnderLoad(gpu);
   // A copy faster than the link shows that the reading is not of the path that the data takes.
   const link = reported && rate <= rawRateOf(reported) ? reported : null;
+  const failing = link && failingLink(gpu, link);
+  if (failing) return failing;
   const better = link && betterLink(gpu, link, othersLinks);
   const inSameKindOfSlot = others.filter(
     (other) => healthOf(other)?.maxLinkGeneration === healthOf(gpu)?.maxLinkGeneration,
@@ -99,10 +84,32 @@ function slowLink(
     evidence: [...evidence, explanation],
     steps: ['compare-nodes'],
   });
+  const mounting = mountingOf(gpu);
+  if (mounting === 'laptop') {
+    return {
+      ...doubtful('info', 'a laptop slows its link to save power, above all on battery'),
+      blame: 'environment',
+      steps: ['plug-laptop-in', 'choose-performance-mode'],
+    };
+  }
+  if (mounting === 'enclosure') {
+    return {
+      ...doubtful('info', "the cable to an enclosure carries less than the card's own link"),
+      blame: 'environment',
+      steps: ['look-up-slot-lanes'],
+    };
+  }
   const inVm = isInVirtualMachine(gpu);
   if (link && better) {
     if (othersLinks.some((other) => rawRateOf(other) > rawRateOf(link))) return warning;
     if (inVm) return doubtful('info', 'a virtual machine cannot see the slot, which may allow no more');
+    // Only Linux says that a GPU is in an enclosure, and only where the firmware tells it.
+    if (link.width === FOUR_LANES && othersLinks.length === 0 && !isDataCentreGpu(gpu)) {
+      return {
+        ...doubtful('warn', "a Thunderbolt enclosure or a chipset's slot has four lanes by design"),
+        steps: ['look-up-slot-lanes'],
+      };
+    }
     return othersLinks.length > 0 && othersLinks.every((other) => nameOf(other) === nameOf(link))
       ? doubtful(
           'warn',

@@ -29,7 +29,7 @@ export const memorySpeedCheck = heavy({
       const [floor, standard] = published
         ? [
             published.floor,
-            `a healthy GPU of this model reaches ${formatRate(published.expected)}, and NVIDIA's DCGM accepts no less than ${formatRate(published.floor)}`,
+            `a healthy GPU of this model reaches ${formatRate(published.expected)}, and should reach no less than ${formatRate(published.floor)}`,
           ]
         : [(peak ?? 0) * PEAK_SHARE, `its memory bus can carry ${formatRate(peak ?? 0)}`];
       const evidence = [

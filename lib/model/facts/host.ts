@@ -28,6 +28,8 @@ export interface PciGpu {
   pciBusId: string;
   /** The kernel driver bound to it. */
   driver: string | null;
+  /** It is behind a Thunderbolt or USB4 port. Absent otherwise. */
+  external?: true;
 }
 
 export interface DeviceNode {
@@ -96,6 +98,8 @@ export interface HostFacts {
   /** NVIDIA GPUs on the PCI bus, which in a container include those that it was not given. */
   pciGpus: PciGpu[];
   nvswitches: number;
+  /** Absent unless the chassis or a battery shows that the machine is a laptop. */
+  laptop?: { onBattery: boolean };
   /** Addresses of GPUs that CUDA does not list and that no longer answer on the bus. */
   silentGpus: string[];
   shm: { totalBytes: number; freeBytes: number } | null;
