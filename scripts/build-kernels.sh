@@ -14,5 +14,6 @@ compile() {
 compile core sm_50 ptx63
 compile memory sm_50 ptx63
 compile compute sm_50 ptx63
-compile tensor_fp16 sm_75 ptx65
-compile tensor_bf16 sm_80 ptx70
+compile compute_sm75 sm_75 ptx65
+compile compute_sm80 sm_80 ptx70
+compile matrix_product sm_80 ptx70

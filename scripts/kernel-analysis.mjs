@@ -5,7 +5,13 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { parseArgs, promisify } from 'node:util';
-import { functionsIn, loadedBytesInFlight, loopsOf, resourcesIn } from './kernel-analysis/disassembly.cjs';
+import {
+  functionsIn,
+  loadedBytesInFlight,
+  loopsOf,
+  resourcesIn,
+  shareOfFp32Peak,
+} from './kernel-analysis/disassembly.cjs';
 
 /** From the CUDA Programming Guide's table of compute capabilities. Each has 64 Ki registers an SM. */
 const THREADS_PER_SM = {
@@ -23,11 +29,11 @@ const REGISTERS_PER_SM = 65_536;
 /** A thread is given registers in multiples of this. */
 const REGISTER_UNIT = 8;
 const BLOCK_THREADS = 256;
-/** The blocks that the deep level puts on an SM: see kLoadBlocksPerSm and kSharedBlocksPerSm in native/probes. */
-const LOAD_BLOCKS = { arithmetic: 2, memory: 2 };
+/** The blocks that the deep level puts on an SM: see native/work/sm_work.cc, and kSharedBlocksPerSm in native/probes. */
+const LOAD_BLOCKS = { check_pattern: 2, sm_matrix_product: 1, others: 2 };
 
 const LEAST_KIB_IN_FLIGHT = 64;
-const LEAST_FMA_SHARE = 2 / 3;
+const LEAST_SHARE_OF_FP32_PEAK = 0.75;
 
 const root = join(import.meta.dirname, '..');
 const { values: options, positionals } = parseArgs({
@@ -77,21 +83,25 @@ function analyse(architecture, kernels) {
   const [fp32Loop] = loopsOf(fp32.instructions).filter((loop) => count(loop, /^FFMA/) > 0);
   const arithmetic = Object.entries(kernels).filter(([name]) => name.startsWith('sm_'));
   const registersUnderLoad =
-    LOAD_BLOCKS.memory * registersOfBlock(check) +
-    LOAD_BLOCKS.arithmetic * Math.max(...arithmetic.map(([, kernel]) => registersOfBlock(kernel)));
+    LOAD_BLOCKS.check_pattern * registersOfBlock(check) +
+    Math.max(
+      ...arithmetic.map(
+        ([name, kernel]) => (LOAD_BLOCKS[name] ?? LOAD_BLOCKS.others) * registersOfBlock(kernel),
+      ),
+    );
   return {
     checkRegisters: check.registers,
     kibInFlight: (Math.min(...sweeps.map(loadedBytesInFlight)) * BLOCK_THREADS * blocks) / 1024,
-    fmaShare: Number((count(fp32Loop, /^FFMA/) / fp32Loop.length).toFixed(3)),
+    fp32Share: Number(shareOfFp32Peak(fp32Loop).toFixed(3)),
     loadFitsOneSm: registersUnderLoad <= REGISTERS_PER_SM,
     spilledBytes: Object.values(kernels).reduce((sum, { spilledBytes }) => sum + spilledBytes, 0),
   };
 }
 
-function missedTargets({ kibInFlight, fmaShare, loadFitsOneSm, spilledBytes }) {
+function missedTargets({ kibInFlight, fp32Share, loadFitsOneSm, spilledBytes }) {
   return [
     !(kibInFlight >= LEAST_KIB_IN_FLIGHT) && `the memory test has ${kibInFlight} KiB in flight on an SM`,
-    !(fmaShare >= LEAST_FMA_SHARE) && `${fmaShare} of the FP32 loop is FMAs`,
+    !(fp32Share >= LEAST_SHARE_OF_FP32_PEAK) && `the FP32 loop allows only ${fp32Share} of the peak`,
     !loadFitsOneSm && "the deep level's two kernels do not fit on an SM together",
     spilledBytes !== 0 && `${spilledBytes} bytes are spilled`,
   ].filter(Boolean);

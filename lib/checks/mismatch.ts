@@ -40,6 +40,14 @@ export function corruptionFinding(
       });
 }
 
+/** For a kernel's inputs, read back after it has run. `when` ends the summary. */
+export function damagedInputs(mismatch: Mismatch, when = ''): KnownFinding | null {
+  return corruptionFinding(`A kernel's inputs changed on the GPU or on their way to it${when}`, {
+    mismatch,
+    malfunction: null,
+  });
+}
+
 /** A failure that every GPU shows. Cards rarely break at the same time, so a shared component is the likelier cause. */
 export function onEveryGpu(found: KnownFinding): KnownFinding {
   return {

@@ -1,9 +1,9 @@
 // The deep level: sustained load on every GPU at once, each in a worker of its own.
 import type { Session } from './session';
-import { tensorWorkOf } from '../inventory/eligibility';
+import { smWorkOf, tensorLoadOf } from '../inventory/sm-work';
 import { resolveAttempts } from '../inventory/attempts';
 import type { Gpu } from '../model/machine';
-import { isIntact, isWorkGood, SM_WORK } from '../model/facts/cuda';
+import { isIntact, isWorkGood } from '../model/facts/cuda';
 import { CudaWorker } from './cuda-worker';
 import type { NvmlReader } from './nvml';
 import { plannedBytesUnderLoad } from './memory-plan';
@@ -11,6 +11,8 @@ import type { ProbeContext } from './steps';
 
 const LOAD_SAMPLES = 120;
 const SHORTEST_SAMPLE_MS = 250;
+/** A long load keeps fewer of its readings, but a fault must still come with a recent temperature. */
+const LONGEST_READING_MS = 1000;
 
 /** Arithmetic and the memory test side by side, on streams of their own. */
 async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: ProbeContext): Promise<void> {
@@ -43,11 +45,11 @@ async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: P
   // The memory test begins at the first partial result, by when the arithmetic has measured its own pace.
   const memoryTests: Promise<void>[] = [];
   const tensorWork = resolveAttempts(facts, id, 'tensor').values.every(({ work }) => work.every(isWorkGood))
-    ? tensorWorkOf(gpu)
+    ? tensorLoadOf(gpu)
     : [];
   const computing = cuda.probes.run(
     'compute',
-    { ...target, work: [...SM_WORK, ...tensorWork], durationMs },
+    { ...target, work: [...smWorkOf(gpu), ...tensorWork], durationMs },
     (value) => {
       if (memoryTests.length === 0) memoryTests.push(testMemory());
       cuda.record(id, 'loadCompute', { ok: true, value });
@@ -60,8 +62,22 @@ async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: P
       });
     },
   );
-  const outcome = await nvml.sampleDuring(computing, gpu, intervalMs, (sample) =>
-    gpu.nvml?.duringLoad.push({ ...sample, elapsedMs: elapsedMs() }),
+  const samples = gpu.nvml?.duringLoad ?? [];
+  const outcome = await nvml.sampleDuring(
+    computing,
+    gpu,
+    Math.min(intervalMs, LONGEST_READING_MS),
+    (sample) => {
+      const [before, latest] = samples.slice(-2);
+      if (
+        intervalMs > LONGEST_READING_MS &&
+        before &&
+        latest &&
+        latest.elapsedMs - before.elapsedMs < intervalMs
+      )
+        samples.pop();
+      samples.push({ ...sample, elapsedMs: elapsedMs() });
+    },
   );
   stopUnless(cuda.record(id, 'loadCompute', outcome) && outcome.ok && outcome.value.work.every(isWorkGood));
   await Promise.all(memoryTests);

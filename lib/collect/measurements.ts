@@ -1,6 +1,7 @@
 // How each measurement that the stage table names is made on one GPU.
-import { provesMemoryByAllocating, runsKernels, tensorWorkOf } from '../inventory/eligibility';
-import { SM_WORK, type WorkName } from '../model/facts/cuda';
+import { provesMemoryByAllocating, runsKernels } from '../inventory/eligibility';
+import { smWorkOf, tensorWorkOf } from '../inventory/sm-work';
+import type { WorkName } from '../model/facts/cuda';
 import type { Measurements, SingleGpuProbe } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
 import type { Outcome } from '../model/outcome';
@@ -72,7 +73,7 @@ const REQUESTS: Requests & Required<Omit<Requests, PlainProbe>> = {
     return sampleClocks(context, gpu, context.cuda.probes.run('memory', options));
   },
 
-  sms: (context, gpu) => onEverySm(context, gpu, [...SM_WORK]),
+  sms: (context, gpu) => onEverySm(context, gpu, smWorkOf(gpu)),
 
   tensor: (context, gpu) => onEverySm(context, gpu, tensorWorkOf(gpu)),
 

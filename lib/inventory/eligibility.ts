@@ -3,8 +3,7 @@ import type { Facts } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
 import { reaches, type Settings } from '../model/options';
 import { compareVersions } from '../model/units';
-import { OLDEST_CAPABILITY, type WorkName } from '../model/facts/cuda';
-import { isTuringWithoutTensorCores } from './gpu-kind';
+import { OLDEST_CAPABILITY } from '../model/facts/cuda';
 
 export function capabilityOf({ cuda }: Gpu): string | null {
   return cuda && cuda.capabilityMajor !== null
@@ -14,16 +13,6 @@ export function capabilityOf({ cuda }: Gpu): string | null {
 
 export function runsKernels(gpu: Gpu): boolean {
   return compareVersions(capabilityOf(gpu) ?? OLDEST_CAPABILITY, OLDEST_CAPABILITY) >= 0;
-}
-
-/** Volta's tensor cores have only an older instruction, which the kernels do not use. */
-export function tensorWorkOf(gpu: Gpu): WorkName[] {
-  if (isTuringWithoutTensorCores(gpu)) return [];
-  const has = (needed: string) => compareVersions(capabilityOf(gpu) ?? '0', needed) >= 0;
-  return [
-    ...(has('7.5') ? (['tensor_fp16'] as const) : []),
-    ...(has('8.0') ? (['tensor_bf16'] as const) : []),
-  ];
 }
 
 /** Nothing that could slow a running job, or take its memory, may be done. That holds too where a job cannot be ruled out. */

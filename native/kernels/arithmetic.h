@@ -1,98 +1,158 @@
-// The work given to every SM, written once for the GPU and for the host's answer. Each step has one right
-// result under IEEE 754, and each reaches a digest, so that no wrong bit is rounded away.
+// The work given to every SM's ordinary units, written once for the GPU and for the host's answer. Each step
+// has one right result under IEEE 754, and each reaches a digest, so that no wrong bit is rounded away.
+//
+// Floating-point numbers are held as their bits: FP32 in a u32, and FP64 in a u64. `Math` does the arithmetic
+// on them. It is GpuMath in a kernel, and ExactMath on the host.
 #pragma once
 
+#include "patterns.h"
 #include "shared.h"
 
-constexpr u32 kChainSteps = 32;
-// The integer and FP64 work. Independent chains keep a pipeline full. Each takes a start, a factor and an
-// addend.
-constexpr u32 kChains = 4;
-constexpr u32 kChainInputs = 3 * kChains;
+#ifdef __CUDA_ARCH__
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(count) PRAGMA(unroll count)
+#else
+#define UNROLL(count)
+#endif
 
 HOST_AND_DEVICE u32 fold(u32 digest, u32 bits) { return rotate_left(digest, 5) * 0x2545F491u + bits; }
+HOST_AND_DEVICE u32 fold(u32 digest, u64 bits) {
+  return fold(fold(digest, static_cast<u32>(bits)), static_cast<u32>(bits >> 32));
+}
 
 // Joins the digests of a kernel's repeats. The odd factor keeps one wrong repeat from cancelling out.
 HOST_AND_DEVICE u32 fold_repeat(u32 digest, u32 repeat) { return digest * 0x9E3779B1u + repeat; }
 
-HOST_AND_DEVICE u32 bits_of(u32 value) { return value; }
-HOST_AND_DEVICE u32 bits_of(float value) {
-  u32 bits;
-  __builtin_memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-HOST_AND_DEVICE u32 bits_of(double value) {
-  u64 bits;
-  __builtin_memcpy(&bits, &value, sizeof bits);
-  return static_cast<u32>(bits) + rotate_left(static_cast<u32>(bits >> 32), 13);
+// Inputs are laid out in rows of one value a thread, so that a warp reads each row with one access.
+template <typename Word>
+HOST_AND_DEVICE Word input_of(const Word* inputs, u32 row, u32 thread) {
+  return (inputs + thread)[row * kBlockThreads];
 }
 
-HOST_AND_DEVICE u32 multiply_add(u32 x, u32 factor, u32 addend) {
-#ifdef __CUDA_ARCH__
-  const u32 high = __nvvm_mulhi_ui(x, factor);
-#else
-  const u32 high = static_cast<u32>((u64{x} * factor) >> 32);
-#endif
-  return (x * factor + addend) ^ high;
-}
-HOST_AND_DEVICE double multiply_add(double x, double factor, double addend) {
-  return __builtin_fma(x, factor, addend);
-}
+// The integer work. Independent chains keep a pipeline full. Each takes a start, a factor and an addend.
+constexpr u32 kIntegerChains = 4;
+constexpr u32 kIntegerSteps = 32;
 
-// `inputs` holds kChainInputs rows of one value a thread. They are volatile so that no compiler can
-// reuse one repeat's result for the next.
-template <typename Number>
-HOST_AND_DEVICE u32 run_chains(const volatile Number* inputs, u32 thread) {
-  Number x[kChains], factor[kChains], addend[kChains];
-  for (u32 chain = 0; chain < kChains; chain++) {
-    x[chain] = inputs[(3 * chain) * kBlockThreads + thread];
-    factor[chain] = inputs[(3 * chain + 1) * kBlockThreads + thread];
-    addend[chain] = inputs[(3 * chain + 2) * kBlockThreads + thread];
+template <typename Math>
+HOST_AND_DEVICE u32 run_integer_chains(const u32* inputs, u32 thread) {
+  u32 x[kIntegerChains], factor[kIntegerChains], addend[kIntegerChains];
+  for (u32 chain = 0; chain < kIntegerChains; chain++) {
+    x[chain] = input_of(inputs, 3 * chain, thread);
+    factor[chain] = input_of(inputs, 3 * chain + 1, thread);
+    addend[chain] = input_of(inputs, 3 * chain + 2, thread);
   }
   u32 digest = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 2
-#endif
-  for (u32 step = 0; step < kChainSteps; step++) {
-    for (u32 chain = 0; chain < kChains; chain++) {
-      x[chain] = multiply_add(x[chain], factor[chain], addend[chain]);
-      digest = fold(digest, bits_of(x[chain]));
+  UNROLL(2)
+  for (u32 step = 0; step < kIntegerSteps; step++) {
+    for (u32 chain = 0; chain < kIntegerChains; chain++) {
+      x[chain] = (x[chain] * factor[chain] + addend[chain]) ^ Math::multiply_high(x[chain], factor[chain]);
+      digest = fold(digest, x[chain]);
     }
   }
   return digest;
 }
 
-// The FP32 work, which spends as few instructions as it can on anything but multiply-adds. Each step of a
-// chain is two of them, of which only the second goes into the digest. The host chooses inputs under which
-// the second cannot round away a wrong bit of the first: see fp32_chains in probes/sm_work.cc.
-constexpr u32 kFp32Steps = 64;
-// Five results join the digest in three instructions: two three-way additions and a multiply-add.
-constexpr u32 kFp32Chains = 5;
-struct Fp32Chain {
-  float value, first_factor, first_addend, second_factor, second_addend;
-};
-constexpr u32 kFp32ChainInputs = sizeof(Fp32Chain) / sizeof(float);
+// The FP32 and FP64 work, which spends as few instructions as it can on anything but multiply-adds. As in a
+// row of a matrix product, each step adds one shared value times a factor to every sum. Sharing that value
+// matters, since the register file cannot deliver three new operands a cycle. Only the last results go into
+// the digest: the host chooses inputs under which no step can round away a wrong bit. See
+// work/scalar_exercises.cc.
+template <typename Word>
+constexpr u32 kFloatSums = sizeof(Word) == 4 ? 16 : 8;
+template <typename Word>
+constexpr u32 kFloatSteps = sizeof(Word) == 4 ? 64 : 32;
 
-// `inputs` holds a row of one value a thread for each field of each chain.
-HOST_AND_DEVICE u32 run_fp32_chains(const volatile float* inputs, u32 thread) {
-  Fp32Chain chains[kFp32Chains];
-  for (u32 chain = 0; chain < kFp32Chains; chain++) {
-    const volatile float* own = inputs + thread + chain * kFp32ChainInputs * kBlockThreads;
-    chains[chain] = {own[0], own[kBlockThreads], own[2 * kBlockThreads], own[3 * kBlockThreads],
-                     own[4 * kBlockThreads]};
+// The rows of `inputs` are the shared value, what it is multiplied by in each step, and then each sum's start
+// and factor.
+template <typename Math, typename Word>
+HOST_AND_DEVICE u32 run_float_sums(const Word* inputs, u32 thread) {
+  Word shared = input_of(inputs, 0, thread), sums[kFloatSums<Word>], factors[kFloatSums<Word>];
+  const Word growth = input_of(inputs, 1, thread);
+  UNROLL(kFloatSums<Word>)
+  for (u32 i = 0; i < kFloatSums<Word>; i++) {
+    sums[i] = input_of(inputs, 2 + 2 * i, thread);
+    factors[i] = input_of(inputs, 3 + 2 * i, thread);
   }
-  u32 digest = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll 16
-#endif
-  for (u32 step = 0; step < kFp32Steps; step++) {
-    u32 sum = 0;
-    for (Fp32Chain& chain : chains) {
-      const float between = __builtin_fmaf(chain.value, chain.first_factor, chain.first_addend);
-      chain.value = __builtin_fmaf(between, chain.second_factor, chain.second_addend);
-      sum += bits_of(chain.value);
-    }
-    digest = fold_repeat(digest, sum);
+  UNROLL(8)
+  for (u32 step = 0; step < kFloatSteps<Word>; step++) {
+    UNROLL(kFloatSums<Word>)
+    for (u32 i = 0; i < kFloatSums<Word>; i++) sums[i] = Math::multiply_add(shared, factors[i], sums[i]);
+    shared = Math::multiply_add(shared, growth, Word{0});
+  }
+  u32 digest = fold(0, shared);
+  UNROLL(kFloatSums<Word>)
+  for (const Word sum : sums) digest = fold(digest, sum);
+  return digest;
+}
+
+// Conversions, division and square roots make their operands from one random word a thread. No operand is
+// infinite or a NaN, and no conversion to an integer overflows.
+constexpr u32 kOperandSteps = 32;
+
+HOST_AND_DEVICE u32 next_word(u32& state) { return scramble(state += 0x9E3779B9u); }
+HOST_AND_DEVICE u64 join_words(u32 high, u32 low) { return u64{high} << 32 | low; }
+
+// These keep the sign and the mantissa of `bits`, and set the exponent to that of 2^power.
+HOST_AND_DEVICE u32 fp32_near(u32 bits, int power) {
+  return (bits & 0x807FFFFFu) | static_cast<u32>(127 + power) << 23;
+}
+HOST_AND_DEVICE u64 fp64_near(u64 bits, int power) {
+  return (bits & 0x800FFFFFFFFFFFFFull) | static_cast<u64>(1023 + power) << 52;
+}
+
+// From -limit to limit, by the low half of a random word.
+HOST_AND_DEVICE int power_within(u32 word, u32 limit) {
+  return static_cast<int>((word & 0xFFFF) * (2 * limit + 1) >> 16) - static_cast<int>(limit);
+}
+
+template <typename Math>
+HOST_AND_DEVICE u32 run_conversions(const u32* inputs, u32 thread) {
+  u32 state = inputs[thread], digest = 0;
+  UNROLL(1)
+  for (u32 step = 0; step < kOperandSteps; step++) {
+    const u32 first = next_word(state), second = next_word(state), third = next_word(state);
+    const u64 both = join_words(first, second);
+    // Every other integer is too long for the mantissa, and is rounded. The rest run down to 1 or -1.
+    const u32 shift = step % 2 == 1 ? step : step / 8;
+    digest = fold(digest, Math::fp32_from_integer(static_cast<int>(first) >> shift | 1));
+    digest = fold(digest, Math::fp64_from_integer(static_cast<i64>(both) >> (2 * shift + 1) | 1));
+    digest = fold(digest, Math::truncate_fp32(fp32_near(second, step - step / 31)));
+    digest = fold(digest, Math::round_fp64(fp64_near(both, 2 * step)));
+    // The smallest FP16 numbers here are subnormal, and the largest can overflow.
+    digest = fold(digest, Math::fp16_from_fp32(fp32_near(first, static_cast<int>(step) - 16)));
+    digest = fold(digest, Math::fp32_from_fp16((second & 0x83FF) | (step - step / 31) << 10));
+    digest = fold(digest, Math::fp64_from_fp32(fp32_near(first, power_within(third, 126))));
+    digest = fold(digest, Math::fp32_from_fp64(fp64_near(both, power_within(third >> 16, 126))));
+  }
+  return digest;
+}
+
+template <typename Math>
+HOST_AND_DEVICE u32 run_bf16_conversions(const u32* inputs, u32 thread) {
+  u32 state = inputs[thread], digest = 0;
+  UNROLL(1)
+  for (u32 step = 0; step < kOperandSteps; step++) {
+    const u32 first = next_word(state), second = next_word(state), third = next_word(state);
+    digest = fold(digest, Math::bf16_pair_from_fp32(fp32_near(first, power_within(third, 126)),
+                                                    fp32_near(second, power_within(third >> 16, 126))));
+  }
+  return digest;
+}
+
+template <typename Math>
+HOST_AND_DEVICE u32 run_divisions(const u32* inputs, u32 thread) {
+  u32 state = inputs[thread], digest = 0;
+  UNROLL(1)
+  for (u32 step = 0; step < kOperandSteps; step++) {
+    const u32 first = next_word(state), second = next_word(state), third = next_word(state);
+    const u32 fourth = third >> 16;
+    const u64 dividend = fp64_near(join_words(first, second), power_within(third, 510));
+    const u64 divisor = fp64_near(join_words(second, first), power_within(fourth, 510));
+    digest = fold(digest, Math::divide(fp32_near(first, power_within(third, 62)),
+                                       fp32_near(second, power_within(fourth, 62))));
+    digest = fold(digest, Math::divide(dividend, divisor));
+    digest = fold(digest, Math::square_root(fp32_near(first >> 1, power_within(third, 126))));
+    digest = fold(digest, Math::square_root(fp64_near(divisor >> 1, power_within(third, 1022))));
   }
   return digest;
 }
@@ -108,8 +168,3 @@ HOST_AND_DEVICE u32 shared_writer(u32 reader, u32 row) {
 HOST_AND_DEVICE u32 after_shuffle(u32 mine, u32 theirs) {
   return mine * 0x85EBCA6Bu + rotate_left(theirs, 7);
 }
-
-// The tensor-core work: each of kTilesA tiles times each of kTilesB, accumulated kTensorSteps times.
-constexpr u32 kTilesA = 2;
-constexpr u32 kTilesB = 4;
-constexpr u32 kTensorSteps = 16;

@@ -22,5 +22,6 @@
 EMBED(kCorePtx, "core.ptx");
 EMBED(kMemoryPtx, "memory.ptx");
 EMBED(kComputePtx, "compute.ptx");
-EMBED(kTensorFp16Ptx, "tensor_fp16.ptx");
-EMBED(kTensorBf16Ptx, "tensor_bf16.ptx");
+EMBED(kComputeSm75Ptx, "compute_sm75.ptx");
+EMBED(kComputeSm80Ptx, "compute_sm80.ptx");
+EMBED(kMatrixProductPtx, "matrix_product.ptx");

@@ -5,6 +5,7 @@ extern "C" {
 extern const char kCorePtx[];
 extern const char kMemoryPtx[];
 extern const char kComputePtx[];
-extern const char kTensorFp16Ptx[];
-extern const char kTensorBf16Ptx[];
+extern const char kComputeSm75Ptx[];
+extern const char kComputeSm80Ptx[];
+extern const char kMatrixProductPtx[];
 }

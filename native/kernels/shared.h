@@ -24,4 +24,9 @@ struct BadIndices {
   i64 first_value;
 };
 
+// Where a block ran. A block that was preempted can resume on another SM, and then the two differ.
+struct BlockSms {
+  u32 first, other;
+};
+
 HOST_AND_DEVICE u32 rotate_left(u32 value, u32 bits) { return (value << bits) | (value >> (32 - bits)); }

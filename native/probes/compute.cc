@@ -2,49 +2,54 @@
 #include <limits>
 #include <map>
 #include <set>
-#include <stdexcept>
 #include <utility>
 
 #include "../driver/cuda_handles.h"
 #include "../kernels/arithmetic.h"
+#include "../work/sm_work.h"
 #include "probes.h"
-#include "sm_work.h"
 #include "stopwatch.h"
+#include "test_data.h"
 
 namespace gpu_doctor::probes {
 namespace {
 
 // A launch is doubled until it lasts this long.
 constexpr double kFirstPassLaunchMs = 4;
-constexpr u32 kMostRepeats = 1 << 16;
+// The number of repeats is always odd. An even number of the same wrong digest would lose its top bit.
+constexpr u32 kMostRepeats = (1 << 16) - 1;
 // Blocks cannot be sent to a chosen SM, so an SM that has had none gets this many more chances.
 constexpr int kExtraLaunches = 3;
 
-// Under load, half-empty SMs leave room for the memory test's blocks beside ours. Tensor cores draw the
-// most power, so they get the most time. Both times are far below a display watchdog's.
-constexpr unsigned kLoadBlocksPerSm = 2;
-constexpr double kLoadLaunchMs = 10, kLoadTensorLaunchMs = 60;
 constexpr double kEmitMs = 250;
 
 struct WrongSm {
   u32 blocks, thread, expected, actual;
 };
 
+// Memory on the GPU, and pinned memory of the same size to copy it through.
+struct Mirrored {
+  Mirrored(const cuda::Context& context, size_t bytes)
+      : device(cuda::allocate(context, bytes)), host(cuda::allocate_pinned(context, bytes)) {}
+
+  cuda::DeviceMemory device;
+  cuda::PinnedMemory host;
+};
+
 class WorkTest {
  public:
-  WorkTest(cuda::Context& context, const cuda::Stream& stream, const Work& work)
+  WorkTest(cuda::Context& context, const cuda::Stream& stream, const work::Work& work)
       : stream_(stream),
         work_(work),
         kernel_(context.kernel(work.ptx, work.kernel)),
-        digests_(cuda::allocate(context, kernel_.full_grid * kBlockThreads * sizeof(u32))),
-        sm_of_block_(cuda::allocate(context, kernel_.full_grid * sizeof(u32))),
-        inputs_(cuda::allocate(context, kMostInputWords * sizeof(u32))),
-        host_digests_(cuda::allocate_pinned(context, kernel_.full_grid * kBlockThreads * sizeof(u32))),
-        host_sms_(cuda::allocate_pinned(context, kernel_.full_grid * sizeof(u32))),
-        host_inputs_(cuda::allocate_pinned(context, kMostInputWords * sizeof(u32))),
+        digests_(context, kernel_.full_grid * kBlockThreads * sizeof(u32)),
+        sms_(context, kernel_.full_grid * sizeof(BlockSms)),
         started_(cuda::create_event(context)),
         ended_(cuda::create_event(context)),
-        fetched_(cuda::create_event(context, cuda::kEventBlockingSync)) {}
+        fetched_(cuda::create_event(context, cuda::kEventBlockingSync)) {
+    if (work.scratch_bytes > 0)
+      scratch_.emplace(cuda::allocate(context, kernel_.full_grid * work.scratch_bytes));
+  }
 
   bool good() const { return wrong_sms_.empty() && silent_blocks_ == 0; }
   double operations() const { return operations_; }
@@ -57,21 +62,25 @@ class WorkTest {
       // The host's own delays only ever add, so the fastest launch is the truest.
       ms_per_block_repeat_ = std::min(ms_per_block_repeat_, ms / kernel_.full_grid / repeats);
       slow_launches = ms < kFirstPassLaunchMs ? 0 : slow_launches + 1;
-      if (slow_launches == 0) repeats *= 2;
+      if (slow_launches == 0) repeats = 2 * repeats + 1;
       if (!good()) return;
     }
     for (int extra = 0; extra < kExtraLaunches && good() && reached_.size() < stream_.context().sm_count();
          extra++) {
-      launch(random, kernel_.full_grid, repeats);
+      launch(random, kernel_.full_grid, std::min(repeats, kMostRepeats));
     }
   }
 
+  // From here on, the facts say which SMs the load has reached.
+  void begin_load() { reached_.clear(); }
+
   // Queues a launch of the load, with the copies of its inputs and results. It does not wait.
   void enqueue_load(Random& random) {
-    const unsigned blocks = std::min(kernel_.full_grid, kLoadBlocksPerSm * stream_.context().sm_count());
-    const double repeats =
-        (work_.tensor ? kLoadTensorLaunchMs : kLoadLaunchMs) / (ms_per_block_repeat_ * blocks);
-    enqueue_inputs(random, blocks, std::clamp<double>(repeats, 1, kMostRepeats));
+    const unsigned blocks =
+        std::min(kernel_.full_grid, work_.load.blocks_per_sm * stream_.context().sm_count());
+    const u32 repeats =
+        std::min<double>(work_.load.launch_ms / (ms_per_block_repeat_ * blocks), kMostRepeats);
+    enqueue_inputs(random, blocks, repeats | 1);
     enqueue_kernel();
     enqueue_results();
   }
@@ -90,7 +99,7 @@ class WorkTest {
     grade(expected, blocks);
     // Damaged inputs would make every SM agree on a wrong answer, which would be taken for a bug of ours.
     if (!good()) {
-      const auto held = stream_.download<u32>(inputs_.get(), exercise.inputs.size());
+      const auto held = stream_.download<u32>(inputs_->device.get(), exercise.inputs.size());
       input_mismatch_.compare(exercise.inputs.data(), held.data(), held.size() * sizeof(u32));
     }
     if (good()) operations_ += operations_of(blocks, repeats);
@@ -98,8 +107,9 @@ class WorkTest {
 
   Record facts() const {
     List wrong;
-    for (const auto& [sm, first] : wrong_sms_) {
-      wrong.push_back(Record{{"sm", sm},
+    for (const auto& [sms, first] : wrong_sms_) {
+      wrong.push_back(Record{{"sm", sms.first},
+                             {"movedTo", sms.first == sms.second ? Value() : Value(sms.second)},
                              {"wrongBlocks", first.blocks},
                              {"thread", first.thread},
                              {"expected", first.expected},
@@ -117,7 +127,7 @@ class WorkTest {
 
  private:
   struct Launch {
-    Exercise exercise;
+    work::Exercise exercise;
     unsigned blocks;
     u32 repeats;
   };
@@ -129,22 +139,25 @@ class WorkTest {
   void enqueue_inputs(Random& random, unsigned blocks, u32 repeats) {
     queued_ = {work_.make_exercise(random), blocks, repeats};
     const std::vector<u32>& inputs = queued_->exercise.inputs;
-    if (inputs.size() > kMostInputWords) throw std::length_error("an exercise has too many inputs");
-    std::copy(inputs.begin(), inputs.end(), static_cast<u32*>(host_inputs_.get()));
-    stream_.enqueue_upload(inputs_.get(), host_inputs_.get(), inputs.size() * sizeof(u32));
-    stream_.enqueue_fill(digests_.get(), kPoison, blocks * kBlockThreads);
-    stream_.enqueue_fill(sm_of_block_.get(), kPoison, blocks);
+    const size_t bytes = inputs.size() * sizeof(u32);
+    // All the exercises of one kind have the same size.
+    if (!inputs_) inputs_.emplace(stream_.context(), bytes);
+    std::memcpy(inputs_->host.get(), inputs.data(), bytes);
+    stream_.enqueue_upload(inputs_->device.get(), inputs_->host.get(), bytes);
+    stream_.enqueue_fill(digests_.device.get(), kPoison, blocks * kBlockThreads);
+    stream_.enqueue_fill(sms_.device.get(), kPoison, blocks * sizeof(BlockSms) / sizeof(u32));
   }
 
   void enqueue_kernel() const {
-    stream_.enqueue(kernel_, queued_->blocks, inputs_.get(), queued_->repeats, digests_.get(),
-                    sm_of_block_.get());
+    stream_.enqueue(kernel_, queued_->blocks, inputs_->device.get(), queued_->repeats, u32{0},
+                    digests_.device.get(), sms_.device.get(), scratch_ ? scratch_->get() : 0);
   }
 
   void enqueue_results() const {
-    const size_t word_a_block = queued_->blocks * sizeof(u32);
-    stream_.enqueue_download(host_digests_.get(), digests_.get(), word_a_block * kBlockThreads);
-    stream_.enqueue_download(host_sms_.get(), sm_of_block_.get(), word_a_block);
+    const size_t blocks = queued_->blocks;
+    stream_.enqueue_download(digests_.host.get(), digests_.device.get(),
+                             blocks * kBlockThreads * sizeof(u32));
+    stream_.enqueue_download(sms_.host.get(), sms_.device.get(), blocks * sizeof(BlockSms));
     stream_.record(fetched_);
   }
 
@@ -168,32 +181,33 @@ class WorkTest {
   }
 
   void grade(const std::vector<u32>& expected, unsigned blocks) {
-    const auto* digests = static_cast<const u32*>(host_digests_.get());
-    const auto* sms = static_cast<const u32*>(host_sms_.get());
+    const auto* digests = static_cast<const u32*>(digests_.host.get());
+    const auto* sms = static_cast<const BlockSms*>(sms_.host.get());
     const bool was_good = good();
     bool all_alike = true;
     for (size_t block = 0; block < blocks; block++) {
       const u32* first = digests + block * kBlockThreads;
       all_alike = all_alike && std::equal(first, first + kBlockThreads, digests);
-      if (sms[block] == kPoison) {
+      if (sms[block].first == kPoison) {
         silent_blocks_++;
         continue;
       }
-      reached_.insert(sms[block]);
+      reached_.insert({sms[block].first, sms[block].other});
       const auto [wanted, got] = std::mismatch(expected.begin(), expected.end(), first);
       if (wanted == expected.end()) continue;
       const WrongSm wrong{0, static_cast<u32>(wanted - expected.begin()), *wanted, *got};
-      wrong_sms_.try_emplace(sms[block], wrong).first->second.blocks++;
+      wrong_sms_.try_emplace({sms[block].first, sms[block].other}, wrong).first->second.blocks++;
     }
     if (was_good) wrong_in_unison_ = all_alike && !wrong_sms_.empty();
     blocks_ += blocks;
   }
 
   const cuda::Stream& stream_;
-  const Work& work_;
+  const work::Work& work_;
   const cuda::Kernel kernel_;
-  cuda::DeviceMemory digests_, sm_of_block_, inputs_;
-  cuda::PinnedMemory host_digests_, host_sms_, host_inputs_;
+  Mirrored digests_, sms_;
+  std::optional<Mirrored> inputs_;
+  std::optional<cuda::DeviceMemory> scratch_;
   cuda::Event started_, ended_, fetched_;
   std::optional<Launch> queued_;
 
@@ -202,7 +216,8 @@ class WorkTest {
   bool wrong_in_unison_ = false;
   Mismatch input_mismatch_;
   std::set<u32> reached_;
-  std::map<u32, WrongSm> wrong_sms_;
+  // By the SM on which a block began, and the one to which it moved, if it did.
+  std::map<std::pair<u32, u32>, WrongSm> wrong_sms_;
 };
 
 }  // namespace
@@ -225,8 +240,11 @@ Value compute(Target target, const ComputeOptions& options, const Emit& emit) {
   };
 
   for (const std::string& name : options.work)
-    tests.emplace_back(context, stream, work_named(name)).first_pass(random);
+    tests.emplace_back(context, stream, work::work_named(name)).first_pass(random);
 
+  if (options.duration_ms <= 0 || !all_good()) return facts();
+
+  for (WorkTest& test : tests) test.begin_load();
   const Stopwatch load;
   for (double emitted_ms = -kEmitMs; all_good() && load.ms() < options.duration_ms;) {
     if (load.ms() - emitted_ms >= kEmitMs) {

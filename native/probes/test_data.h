@@ -7,30 +7,14 @@
 
 #include "../facts.h"
 #include "../kernels/patterns.h"
+#include "../work/random.h"
 
 namespace gpu_doctor::probes {
 
 // Output buffers start as this, a NaN, so that work that was never done cannot look right.
 constexpr u32 kPoison = 0xFFFFFFFF;
 
-class Random {
- public:
-  explicit Random(u32 seed) : state_(scramble(seed)) {}
-
-  u32 word() { return scramble(state_ += 0x9E3779B9u); }
-  u32 below(u32 limit) { return u64{word()} * limit >> 32; }
-  // From -limit to limit.
-  int within(u32 limit) { return static_cast<int>(below(2 * limit + 1)) - static_cast<int>(limit); }
-
-  std::vector<u32> words(size_t count) {
-    std::vector<u32> values(count);
-    for (u32& value : values) value = word();
-    return values;
-  }
-
- private:
-  u32 state_;
-};
+using work::Random;
 
 struct Mismatch {
   u64 wrong_words = 0;

@@ -51,4 +51,26 @@ function loadedBytesInFlight(loop) {
   return 4 * awaited.size;
 }
 
-module.exports = { resourcesIn, functionsIn, loopsOf, loadedBytesInFlight };
+/**
+ * The share of the FP32 peak that a loop allows. An instruction issues in one cycle, unless it reads more than one
+ * register from the same bank, of which there are two. An operand that the last instruction to use its place in
+ * that bank marked with `.reuse` is not read again.
+ */
+function shareOfFp32Peak(loop) {
+  const kept = new Map();
+  let cycles = 0;
+  for (const { operands } of loop) {
+    const reads = [0, 0];
+    for (const [place, operand] of operands.split(',').slice(1).entries()) {
+      const [, register, isKept] = /\bR(\d+)(\.reuse)?/.exec(operand) ?? [];
+      if (register === undefined) continue;
+      const bank = register % 2;
+      if (kept.get(`${place} ${bank}`) !== register) reads[bank]++;
+      kept.set(`${place} ${bank}`, isKept && register);
+    }
+    cycles += Math.max(1, ...reads);
+  }
+  return loop.filter(({ opcode }) => opcode.startsWith('FFMA')).length / cycles;
+}
+
+module.exports = { shareOfFp32Peak, resourcesIn, functionsIn, loopsOf, loadedBytesInFlight };

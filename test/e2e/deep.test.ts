@@ -68,7 +68,7 @@ test('Ctrl-C frees the GPUs, and prints what was found so far', async () => {
 
 test('the load keeps other launches queued while it sleeps on one, and reports its share of the limit', async () => {
   const { report, calls } = await deep('tiny', '3');
-  expect(checkOf(report, 'load').summary).toMatch(/640 W \(91% of the power limit\)/);
+  expect(checkOf(report, 'load').summary).toMatch(/a median of 640 W \(91% of the power limit\)/);
   const arithmetic = calls.filter(({ kernel }) => kernel?.startsWith('sm_'));
   // The first pass waits for the stream after each launch. The load that follows it never does.
   const load = arithmetic.slice(arithmetic.findLastIndex(({ call }) => call === 'cuStreamSynchronize') + 1);
@@ -77,7 +77,7 @@ test('the load keeps other launches queued while it sleeps on one, and reports i
     if (call === 'cuLaunchKernel') queued++;
     return call === 'cuEventSynchronize' ? queued-- : [];
   });
-  expect(new Set(queuedAtWaits.slice(0, -6))).toEqual(new Set([7]));
+  expect(new Set(queuedAtWaits.slice(0, -15))).toEqual(new Set([16]));
 });
 
 test('a load that draws little power is not a pass', async () => {
@@ -97,4 +97,21 @@ test('a capped card is reported once for each setting, and is not blamed', async
     'warn clocks-held-low environment 0',
   ]);
   expect(wordsOf(report.findings[0])).toContain('--power-limit=700');
+});
+
+test.each([
+  ['cp.async', 'sm_matrix_product', 'matrix product'],
+  ['ldmatrix', 'sm_matrix_product', 'matrix product'],
+  ['mma.tf32', 'sm_tensor_tf32', 'TF32 tensor'],
+  ['atom.global', 'sm_global_atomics', 'global atomic'],
+])('a wrong %s is caught once the GPU is hot', async (opcode, kernel, words) => {
+  const { report } = await deep(
+    {
+      extends: 'tiny',
+      everyGpu: { underLoad: { temperatureC: 90, seconds: 1 } },
+      faults: [{ kind: 'wrong-result', opcode, kernel, sm: 1, thread: 70, bit: 1, aboveC: 80 }],
+    },
+    '60',
+  );
+  expect(report.summary).toContain(`SM 1 gave wrong ${words} results under load`);
 });

@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { peakMB } from './peak-memory';
-import { askTorch, KIT, median, nvidiaSmi, run, Skip } from './tools';
+import { askTorch, cudaDeviceOf, KIT, measuredOn, median, nvidiaSmi, run, Skip } from './tools';
 
 const ROUNDS = 5;
 const QUICK = [process.execPath, '--device', '0'];
@@ -52,9 +52,8 @@ async function peaksBeforeDriver(dist) {
 const firstGpu = (report) => report.devices.find(({ cudaIndex }) => cudaIndex === 0);
 const standard = (report) => report('standard', '--level', 'standard');
 
-function measuredOn({ facts }, { id }, probe) {
-  return facts.cuda.attempts.find(({ measured }) => measured[id]?.[probe]).measured[id][probe].value;
-}
+/** From the CUDA Programming Guide's table of arithmetic throughput. */
+const fp32LanesPerSm = (capability) => (/^(6\.0|7\.\d|8\.0)$/.test(capability) ? 64 : 128);
 
 async function againstBareProgram() {
   const [ours, bare] = await race(
@@ -66,7 +65,7 @@ async function againstBareProgram() {
 
 async function againstOneLiner({ torch }) {
   const [theirs, ours] = await race(
-    () => torch('-c', ONE_LINER),
+    async () => run(await torch(), '-c', ONE_LINER),
     () => run(...QUICK),
   );
   return {
@@ -107,6 +106,18 @@ export const BENCHMARKS = {
     return {
       figure: `${result.durationMs} ms, of which ${Math.round(trafficMs)}`,
       met: result.durationMs <= 10_000 && trafficMs >= 3000,
+    };
+  },
+
+  'the FP32 work reaches 75% of the peak at the rated clock': async ({ report }) => {
+    const result = await standard(report);
+    const gpu = firstGpu(result);
+    const { smCount, clockKHz } = cudaDeviceOf(result, gpu);
+    const peak = (2 * fp32LanesPerSm(gpu.capability) * smCount * clockKHz) / 1e9;
+    const { fp32TFLOPS } = gpu.speeds;
+    return {
+      figure: `${Math.round((100 * fp32TFLOPS) / peak)}% (${fp32TFLOPS} TFLOPS against ${peak.toFixed(1)})`,
+      met: fp32TFLOPS >= 0.75 * peak,
     };
   },
 

@@ -4,7 +4,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { normalisePciAddress } from '../../lib/model/pci';
 import { saveCaptures } from './captures';
-import { askTorch, KIT, nvidiaSmi, Skip } from './tools';
+import { askTorch, besideTorchJob, cudaDeviceOf, KIT, measuredOn, nvidiaSmi, Skip } from './tools';
 import { chooseVulkanLoader } from './vulkan-loader';
 
 function assertReady(report, ...passed) {
@@ -86,12 +86,44 @@ export const SUITE = {
       await report('standard', '--level', 'standard'),
       'memory',
       'sms',
+      'counters',
       'memory-speed',
       'host-link',
     ),
 
   'the deep level': async ({ report, seconds }) =>
     assertReady(await report('deep', '--level', 'deep', '--duration', seconds), 'load'),
+
+  'each kind of work on every SM under load': async ({ report, seconds }) => {
+    const result = await report('deep', '--level', 'deep', '--duration', seconds);
+    for (const gpu of visibleGpus(result)) {
+      const { smCount } = cudaDeviceOf(result, gpu);
+      for (const { name, reachedSms } of measuredOn(result, gpu, 'loadCompute').work)
+        assert.equal(reachedSms.length, smCount, `${name} reached ${reachedSms.length} of ${smCount} SMs`);
+    }
+  },
+
+  'a GPU that a job is using': ({ report, torch }) =>
+    besideTorchJob(torch, async () => {
+      const spared = await report('occupied', '--device', '0', '--level', 'standard');
+      assert.deepEqual([spared.verdict, spared.findings[0]?.code], ['unknown', 'gpu-occupied']);
+      // The two processes take turns on the GPU, so our kernels are preempted many times.
+      const { checks } = await report(
+        null,
+        '--device',
+        '0',
+        '--level',
+        'standard',
+        '--force',
+        '--only',
+        'sms,tensor',
+      );
+      assert.equal(checks.find(({ id }) => id === 'sms').status, 'pass');
+      assert.deepEqual(
+        checks.filter(({ status }) => status === 'fail' || status === 'error'),
+        [],
+      );
+    }),
 
   'devices as nvidia-smi sees them': async ({ report }) => {
     const { devices, host } = await report('quick');

@@ -1,5 +1,6 @@
 // The programs that the kit runs: gpu-doctor itself, and those that it is compared with.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 
@@ -43,20 +44,48 @@ export async function nvidiaSmi(...fields) {
   return rows.map((cells) => Object.fromEntries(fields.map((field, place) => [field, cells[place]])));
 }
 
+/** Gives a function that resolves to `python`, or skips the case if that has no torch for CUDA. */
 export function torchAt(python) {
   let imports;
-  return async (...args) => {
+  return async () => {
     imports ??= run(python, '-c', 'import torch; assert torch.version.cuda').then(
       () => true,
       () => false,
     );
     if (!(await imports)) throw new Skip(`${python} has no CUDA build of torch`);
-    return run(python, ...args);
+    return python;
   };
 }
 
+const TORCH_REFERENCE = join(KIT, 'torch_reference.py');
+
 export async function askTorch(torch, ...question) {
-  return JSON.parse((await torch(join(KIT, 'torch_reference.py'), ...question)).stdout);
+  return JSON.parse((await run(await torch(), TORCH_REFERENCE, ...question)).stdout);
+}
+
+/** Calls `body` while torch multiplies matrices on the first GPU. */
+export async function besideTorchJob(torch, body) {
+  const job = spawn(await torch(), [TORCH_REFERENCE, 'job'], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const ended = once(job, 'close');
+  try {
+    const isRunning = await Promise.race([
+      once(job.stdout, 'data').then(() => true),
+      ended.then(() => false),
+    ]);
+    if (!isRunning) throw new Skip("torch's job did not start");
+    return await body();
+  } finally {
+    job.kill();
+    await ended;
+  }
+}
+
+export function measuredOn({ facts }, { id }, probe) {
+  return facts.cuda.attempts.find(({ measured }) => measured[id]?.[probe]).measured[id][probe].value;
+}
+
+export function cudaDeviceOf({ facts }, { id }) {
+  return facts.cuda.attempts.flatMap(({ init }) => init.value?.devices ?? []).find(({ uuid }) => uuid === id);
 }
 
 export function median(values) {

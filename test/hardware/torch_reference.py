@@ -1,6 +1,7 @@
 """What torch says of this machine, as JSON.
 
 Ask for `devices`, `copies DEVICE_BYTES HOST_BYTES CPU_LIST_FILE`, or `load SECONDS`.
+`job` prints a line once it is using the GPU, and goes on until it is killed.
 """
 
 import json
@@ -71,4 +72,10 @@ def load(seconds):
     return {}
 
 
-print(json.dumps({"devices": devices, "copies": copies, "load": load}[sys.argv[1]](*sys.argv[2:])))
+def job():
+    load(0.1)
+    print("running", flush=True)
+    return load(600)
+
+
+print(json.dumps({"devices": devices, "copies": copies, "load": load, "job": job}[sys.argv[1]](*sys.argv[2:])))

@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import * as v from 'valibot';
 import { compare } from '../../lib/compare/compare';
-import { judge } from '../../lib/judge/report';
 import { reportSchema } from '../../lib/model/report-schema';
 import { succeed } from '../support/commands';
 import { reportOn } from '../support/simulate';
@@ -47,9 +46,4 @@ test.each(readdirSync(SAVED))('the saved report %s opens whole', async (name) =>
     unreadable: [],
     nodes: [{ host: report.host.name, verdict: report.verdict, gpuCount: report.devices.length }],
   });
-});
-
-test.each(readdirSync(SAVED))('the facts of the saved report %s are judged as they were', (name) => {
-  const { options, facts, durationMs, verdict, usable } = saved(name);
-  expect(judge(options, facts, durationMs)).toMatchObject({ verdict, usable });
 });

@@ -149,13 +149,13 @@ describe('in data', () => {
     ['fma.rn.f64', 'compute', 'sm_fp64'],
     ['ld.shared', 'compute', 'sm_shared'],
     ['shfl', 'compute', 'sm_shuffle'],
-    ['mma.f16', 'tensor_fp16', 'sm_tensor_fp16'],
-    ['mma.bf16', 'tensor_bf16', 'sm_tensor_bf16'],
+    ['mma.f16', 'compute_sm75', 'sm_tensor_fp16'],
+    ['mma.bf16', 'compute_sm80', 'sm_tensor_bf16'],
   ])("a wrong %s changes one SM's answer", async (opcode, module, kernel) => {
     const client = await contextOn(planted({ kind: 'wrong-result', opcode, sm: 2, thread: 9, bit: 4 }));
-    const inputs = await client.upload(new Uint32Array(32 * 256).fill(0x3c003c00));
-    const [digests, sms] = [await client.make('cuMemAlloc_v2', 4096), await client.make('cuMemAlloc_v2', 16)];
-    await client.run(shippedPtx(module), kernel, 4, inputs, 1, digests, sms);
+    const inputs = await client.upload(new Uint32Array(64 * 256).fill(0x3c003c00));
+    const [digests, sms] = [await client.make('cuMemAlloc_v2', 4096), await client.make('cuMemAlloc_v2', 32)];
+    await client.run(shippedPtx(module), kernel, 4, inputs, 1, 0, digests, sms, 0);
     const words = await client.download(digests, new Uint32Array(1024));
     const answers = [0, 1, 2, 3].map((block) => words.slice(256 * block, 256 * (block + 1)).join());
     expect(answers.map((answer) => answer === answers[0])).toEqual([true, true, false, true]);

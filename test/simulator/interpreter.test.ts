@@ -53,10 +53,13 @@ test('blocks go to each SM in turn, but for an idle one', async () => {
     faults: [{ kind: 'idle-sm', sm: 4 }],
   });
   const [inputs, digests, sms] = await Promise.all(
-    [256, 1536, 6].map((words) => client.upload(new Uint32Array(words))),
+    [256, 1536, 12].map((words) => client.upload(new Uint32Array(words))),
   );
-  await client.run(shippedPtx('compute'), 'sm_shuffle', 6, inputs, 1, digests, sms);
-  expect([...(await client.download(sms, new Uint32Array(6)))]).toEqual([0, 2, 6, 0, 2, 6]);
+  await client.run(shippedPtx('compute'), 'sm_shuffle', 6, inputs, 1, 0, digests, sms, 0);
+  // Each block gives the SM on which it began, and the one on which it ended.
+  expect([...(await client.download(sms, new Uint32Array(12)))]).toEqual([
+    0, 0, 2, 2, 6, 6, 0, 0, 2, 2, 6, 6,
+  ]);
 });
 
 test.each([

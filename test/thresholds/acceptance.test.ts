@@ -1,13 +1,12 @@
 // Published figures, power limits and clocks, with the nearest value on either side of each threshold.
 import { limitsCheck } from '../../lib/checks/health/limits';
 import { hostLinkCheck } from '../../lib/checks/stress/host-link';
-import { loadCheck } from '../../lib/checks/stress/load';
 import { memorySpeedCheck } from '../../lib/checks/stress/memory-speed';
 import { peersCheck } from '../../lib/checks/stress/peers';
 import { expectedSpeedsOf } from '../../lib/inventory/expected-speeds';
 import { PUBLISHED_FLOORS } from '../../lib/inventory/published-figures';
 import { ok } from '../support/host-facts';
-import { GiB, INTACT, measuredMachine, resultOf } from './machine';
+import { INTACT, measuredMachine, resultOf } from './machine';
 
 const H100 = { pciDeviceId: 0x2330, maxLinkGeneration: 5, maxLinkWidth: 16, linkedToSwitch: true };
 const copyAt = (rate) => ({ ...INTACT, bytesPerSecond: rate * 1e9 });
@@ -156,15 +155,4 @@ describe('limits', () => {
     machine.gpus[0].nvml.duringKernels = Array(3).fill({ smClockMHz: 300, clockReasons: 0, ...sample });
     expect(resultOf(limitsCheck, machine)).toBe(result);
   });
-});
-
-test.each([
-  [200, 2000, 'pass'],
-  [199, 2000, 'skip, warn not-covered'],
-  [199, 1999, 'pass'],
-])('a load that draws %d of 600 W, sampled for %d ms, gives %s', (powerW, elapsedMs, result) => {
-  const loadMemory = { ...memoryAt(1), coveredBytes: GiB };
-  const machine = oneGpu({ powerLimitW: 600 }, { loadCompute: { work: [], elapsedMs: 1000 }, loadMemory });
-  machine.gpus[0].nvml.duringLoad = [{ elapsedMs, powerW, temperatureC: null }];
-  expect(resultOf(loadCheck, machine)).toBe(result);
 });

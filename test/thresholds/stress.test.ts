@@ -99,18 +99,45 @@ describe('under load', () => {
     expect(resultOf(loadCheck, machine)).toBe(result);
   });
 
+  test('a slowdown that the throttling check has reported is not reported again', () => {
+    const machine = measuredMachine([held]);
+    const braked = Array(5).fill({ elapsedMs: 0, clockReasons: 0x80, temperatureC: 40, powerW: null });
+    Object.assign(machine.gpus[0].nvml, { samples: braked, duringLoad: braked });
+    expect(resultOf(loadCheck, machine)).toBe('pass');
+  });
+
+  // The first reading of each is from before NVML's average had caught up, and the limit is 600 W.
   test.each([
-    [75, 30, 'pass'],
-    [74, 30, 'warn, warn slow-device'],
-    [74, 29, 'pass'],
-  ])("%d%% of another GPU's rate, over %d samples, gives %s", (percent, samples, result) => {
-    const machine = measuredMachine([held, held]);
-    for (const [index, { id }] of machine.gpus.entries()) {
-      machine.facts.throughput[id] = Array.from({ length: samples + 1 }, (_, second) => ({
-        elapsedMs: second * 1000,
-        operations: second * (index === 0 ? percent : 100) * 1e9,
-      }));
-    }
+    [[70, 200, 200, 200], 'pass'],
+    [[70, 199, 199, 199], 'skip, warn not-covered'],
+    [[70, 80, 600, 80], 'skip, warn not-covered'],
+    [[70, 500, 80, 500], 'pass'],
+    [[70, 80, 80], 'pass'],
+  ])('a draw of %j W gives %s', (watts, result) => {
+    const machine = measuredMachine([held]);
+    const { nvml } = machine.gpus[0];
+    nvml.health.value.powerLimitW = 600;
+    nvml.duringLoad = watts.map((powerW, second) => ({ elapsedMs: second * 1000, clockReasons: 0, powerW }));
     expect(resultOf(loadCheck, machine)).toBe(result);
   });
+
+  test.each([
+    [75, 30, 300, 'pass'],
+    [74, 30, 300, 'warn, warn slow-device'],
+    [74, 29, 300, 'pass'],
+    [50, 30, 70, 'pass'],
+  ])(
+    "%d%% of another GPU's rate, over %d samples, on a card of %d W gives %s",
+    (percent, samples, watts, result) => {
+      const machine = measuredMachine([held, held]);
+      machine.gpus[0].nvml.health.value.defaultPowerLimitW = watts;
+      for (const [index, { id }] of machine.gpus.entries()) {
+        machine.facts.throughput[id] = Array.from({ length: samples + 1 }, (_, second) => ({
+          elapsedMs: second * 1000,
+          operations: second * (index === 0 ? percent : 100) * 1e9,
+        }));
+      }
+      expect(resultOf(loadCheck, machine)).toBe(result);
+    },
+  );
 });

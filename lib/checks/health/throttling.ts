@@ -57,21 +57,30 @@ function slowdownFinding(gpu: Gpu, { cause, severe }: SlowdownReason, evidence: 
   });
 }
 
+function samplesWithReasons(gpu: Gpu): NvmlSample[] {
+  return gpu.nvml?.samples.filter(({ clockReasons }) => clockReasons !== null) ?? [];
+}
+
+/** The driver's bits flicker while clocks change, so only one that is set in every one of several samples counts. */
+export function lastingSlowdownsOf(gpu: Gpu): SlowdownReason[] {
+  const seen = samplesWithReasons(gpu).map((sample) => slowdownsIn(sample, healthOf(gpu)));
+  return SLOWDOWN_REASONS.filter(
+    (reason) => seen.length > 1 && seen.every((reasons) => reasons.includes(reason)),
+  );
+}
+
 export const throttlingCheck: Check = {
   scope: 'every-gpu',
   judge(machine, gpu) {
-    const samples = gpu.nvml?.samples.filter(({ clockReasons }) => clockReasons !== null) ?? [];
+    const samples = samplesWithReasons(gpu);
     const last = samples.at(-1);
     if (!last) return notRead(machine, gpu, 'clock events', gpu.nvml?.samples[0]?.unread.clockReasons);
 
-    // These bits flicker while clocks change, so only one that is set in every one of several samples counts.
-    const seen = samples.map((sample) => slowdownsIn(sample, healthOf(gpu)));
-    const lasting = SLOWDOWN_REASONS.filter(
-      (reason) => samples.length > 1 && seen.every((reasons) => reasons.includes(reason)),
-    );
+    const lasting = lastingSlowdownsOf(gpu);
     const [worst] = lasting;
     if (!worst) {
-      if (seen.flat().length > 0) return pass('a slowdown showed briefly, and did not last');
+      if (samples.some((sample) => slowdownsIn(sample, healthOf(gpu)).length > 0))
+        return pass('a slowdown showed briefly, and did not last');
       return pass(
         (last.clockReasons ?? 0) & POWER_CAP_BIT ? 'at its power cap, which is normal' : 'no slowdown',
       );

@@ -2,6 +2,7 @@ import { capabilityOf, runsKernels } from '../../inventory/eligibility';
 import { counted } from '../../model/units';
 import { finding } from '../../problems/finding';
 import { judged, pass, unjudged, type Check } from '../check';
+import { damagedInputs } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 
 export const kernelsCheck: Check = {
@@ -15,7 +16,9 @@ export const kernelsCheck: Check = {
         finding('unsupported-gpu', { severity: 'warn', evidence }),
       );
     }
-    return judgeMeasured(machine, gpu, 'reduction', ({ mean, sum }) => {
+    return judgeMeasured(machine, gpu, 'reduction', ({ mean, sum, inputMismatch }) => {
+      const damaged = damagedInputs(inputMismatch);
+      if (damaged) return judged([damaged]);
       const answers = [
         { what: 'the mean of [1, 2, 3]', ...mean },
         { what: `the sum of ${counted(sum.count, 'number')}`, ...sum },

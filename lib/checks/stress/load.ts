@@ -9,6 +9,7 @@ import { judged, pass, unjudged } from '../check';
 import { heldClocks } from '../health/limits';
 import { healthOf, isJudged } from '../health/readings';
 import { SLOWDOWN_REASONS, slowdownsIn } from '../health/slowdown';
+import { lastingSlowdownsOf } from '../health/throttling';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
 import { memoryCorruption } from './memory';
@@ -20,14 +21,17 @@ const LEAST_SLOWED_SAMPLES = 3;
 const LEAST_SLOWED_SHARE = 0.1;
 /** Fewer samples than this say more about the start of the load than about the GPU. */
 const LEAST_COMPARED_SAMPLES = 30;
+/** Cards that draw only on their slot are always at their limit, where a healthy T4 runs at 500 to 1,300 MHz. */
+const SLOT_POWER_W = 75;
 
-/** DCGM's power test asks for 75% of its target. What our load draws has not been measured on hardware, so only far less counts. */
+/** DCGM's power test asks for 75% of its target. What our load draws is known for few models, so only far less counts. */
 const LEAST_POWER_SHARE = 1 / 3;
-/** NVML averages the power draw over a second. */
-const LEAST_POWER_SAMPLING_MS = 2000;
+/** NVML averages the power draw over a second, so earlier readings include the time before the load. */
+const POWER_AVERAGING_MS = 1000;
+const LEAST_POWER_SAMPLES = 3;
 
-function peakOf(gpu: Gpu, name: 'temperatureC' | 'powerW'): number | null {
-  const values = gpu.nvml?.duringLoad.flatMap((sample) => sample[name] ?? []) ?? [];
+function highestTemperatureOf(gpu: Gpu): number | null {
+  const values = gpu.nvml?.duringLoad.flatMap(({ temperatureC }) => temperatureC ?? []) ?? [];
   return values.length > 0 ? Math.round(Math.max(...values)) : null;
 }
 
@@ -38,7 +42,7 @@ function throttling(gpu: Gpu): KnownFinding | null {
     count: samples.filter((sample) => slowdownsIn(sample, healthOf(gpu)).includes(reason)).length,
   })).filter(({ count }) => count >= Math.max(LEAST_SLOWED_SAMPLES, samples.length * LEAST_SLOWED_SHARE));
   if (!lasting[0]) return null;
-  const hottest = peakOf(gpu, 'temperatureC');
+  const hottest = highestTemperatureOf(gpu);
   return finding('throttled', {
     severity: 'warn',
     summary: `The GPU slows itself down under load: ${lasting[0].reason.words}`,
@@ -50,6 +54,7 @@ function throttling(gpu: Gpu): KnownFinding | null {
 }
 
 function lagging(machine: Machine, gpu: Gpu): KnownFinding | null {
+  if ((healthOf(gpu)?.defaultPowerLimitW ?? Infinity) <= SLOT_POWER_W) return null;
   const rateOf = (of: Gpu) => {
     const samples = loadSamplesOf(machine.facts, of);
     return samples.length < LEAST_COMPARED_SAMPLES || whyShared(machine.facts, of)
@@ -63,19 +68,33 @@ function lagging(machine: Machine, gpu: Gpu): KnownFinding | null {
   return finding('slow-device', { severity: 'warn', summary, evidence: [`${own} Gop/s, against ${usual}`] });
 }
 
-/** The highest draw as a share of the power limit. Null where the GPU's draw is not that of our load alone. */
-function powerShareOf({ facts }: Machine, gpu: Gpu): number | null {
-  const [watts, limit] = [peakOf(gpu, 'powerW'), healthOf(gpu)?.powerLimitW];
-  const sampledMs = gpu.nvml?.duringLoad.at(-1)?.elapsedMs ?? 0;
-  if (!watts || !limit || sampledMs < LEAST_POWER_SAMPLING_MS || gpu.mig || whyShared(facts, gpu))
-    return null;
-  return watts / limit;
+/** Null too when another check reports the cause. */
+function slowness(machine: Machine, gpu: Gpu, held: KnownFinding | null): KnownFinding | null {
+  if (isJudged(machine, 'throttling') && lastingSlowdownsOf(gpu).length > 0) return null;
+  const throttled = throttling(gpu);
+  if (throttled) return throttled;
+  if (held) return isJudged(machine, 'limits') ? null : held;
+  return lagging(machine, gpu);
+}
+
+/** Null when the load was too short for NVML to measure. */
+function medianPowerOf({ facts }: Machine, gpu: Gpu): number | null {
+  const settledMs = (facts.throughput[gpu.id]?.[0]?.elapsedMs ?? 0) + POWER_AVERAGING_MS;
+  const settled = gpu.nvml?.duringLoad.filter(({ elapsedMs }) => elapsedMs >= settledMs) ?? [];
+  const watts = settled.flatMap(({ powerW }) => powerW ?? []);
+  return watts.length < LEAST_POWER_SAMPLES ? null : median(watts);
+}
+
+/** Null where the GPU's draw is not that of our load alone. */
+function shareOfPowerLimit({ facts }: Machine, gpu: Gpu, watts: number | null): number | null {
+  const limit = healthOf(gpu)?.powerLimitW;
+  return !watts || !limit || gpu.mig || whyShared(facts, gpu) ? null : watts / limit;
 }
 
 export const loadCheck = heavy({
   judge(machine, gpu) {
     const { facts, settings } = machine;
-    const hottest = peakOf(gpu, 'temperatureC');
+    const hottest = highestTemperatureOf(gpu);
     const when = hottest === null ? ' under load' : ` under load, at ${hottest} C`;
     // This GPU has just passed the standard level, which would therefore confirm nothing.
     const asJudgement = (found: KnownFinding | null) =>
@@ -103,8 +122,7 @@ export const loadCheck = heavy({
     if (failed) return failed;
 
     const held = heldClocks(gpu, gpu.nvml?.duringLoad ?? []);
-    const slow =
-      throttling(gpu) ?? (held ? (isJudged(machine, 'limits') ? null : held) : lagging(machine, gpu));
+    const slow = slowness(machine, gpu, held);
     const heldMs = resolveAttempts(facts, gpu.id, 'loadCompute').values.at(-1)?.elapsedMs ?? 0;
     if (heldMs > 0 && heldMs < settings.durationMs)
       return unjudged(
@@ -115,9 +133,9 @@ export const loadCheck = heavy({
     if (unanswered) return unanswered;
     if (resolveAttempts(facts, gpu.id, 'loadMemory').values.at(-1)?.trafficBytes === 0)
       return unjudged('the arithmetic was exact, but no memory could be allocated', ...(slow ? [slow] : []));
-    const watts = peakOf(gpu, 'powerW');
-    const share = powerShareOf(machine, gpu);
-    const draw = `${watts} W${share ? ` (${Math.round(share * 100)}% of the power limit)` : ''}`;
+    const watts = medianPowerOf(machine, gpu);
+    const share = shareOfPowerLimit(machine, gpu, watts);
+    const draw = `a median of ${Math.round(watts ?? 0)} W${share ? ` (${Math.round(share * 100)}% of the power limit)` : ''}`;
     if (slow) return judged([slow]);
     if (share && share < LEAST_POWER_SHARE && !isLaptopGpu(gpu)) {
       const tooLight = finding('not-covered', {
@@ -128,9 +146,11 @@ export const loadCheck = heavy({
       });
       return unjudged(`the load drew only ${draw}`, ...(held ? [] : [tooLight]));
     }
-    const peaks = [...(hottest === null ? [] : [`${hottest} C`]), ...(watts === null ? [] : [draw])];
-    return pass(
-      `results were correct for ${formatDuration(settings.durationMs)}${peaks.length > 0 ? `, at up to ${peaks.join(' and ')}` : ''}`,
-    );
+    const conditions = [
+      `results were correct for ${formatDuration(settings.durationMs)}`,
+      ...(hottest === null ? [] : [`at up to ${hottest} C`]),
+      ...(watts === null ? [] : [`drawing ${draw}`]),
+    ];
+    return pass(conditions.join(', '));
   },
 });

@@ -1,12 +1,12 @@
 // Judges the results of the work that every SM was given.
 import { resolveAttempts } from '../../inventory/attempts';
 import { runsUnderMps } from '../../inventory/platform';
-import { isWorkGood, type WorkFacts, type WorkName } from '../../model/facts/cuda';
+import { isWorkGood, type WorkFacts, type WorkName, type WrongSm } from '../../model/facts/cuda';
 import { labelOf, type Gpu, type Machine } from '../../model/machine';
 import { counted } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { broken, judged, pass, type Judgement } from '../check';
-import { corruptionFinding, hex } from '../mismatch';
+import { damagedInputs, hex } from '../mismatch';
 
 const LISTED = 6;
 
@@ -14,10 +14,20 @@ const WORK_WORDS: Record<WorkName, string> = {
   integer: 'integer',
   fp32: 'FP32',
   fp64: 'FP64',
+  conversion: 'conversion',
+  bf16_conversion: 'BF16 conversion',
+  division: 'division or square root',
   shared: 'shared-memory',
   shuffle: 'shuffle',
+  shared_atomics: 'shared atomic',
+  global_atomics: 'global atomic',
   tensor_fp16: 'FP16 tensor',
   tensor_bf16: 'BF16 tensor',
+  tensor_tf32: 'TF32 tensor',
+  tensor_small_int8: 'INT8 tensor',
+  tensor_int8: 'INT8 tensor',
+  tensor_fp64: 'FP64 tensor',
+  matrix_product: 'matrix product',
 };
 
 function nameSms(sms: readonly number[]): string {
@@ -25,24 +35,34 @@ function nameSms(sms: readonly number[]): string {
   return `${sms.length === 1 ? 'SM' : 'SMs'} ${sms.slice(0, LISTED).join(', ')}${more}`;
 }
 
-function nameKinds(work: readonly WorkFacts[], separator = ' and '): string {
-  return work.map(({ name }) => WORK_WORDS[name]).join(separator);
+function nameKinds(work: readonly WorkFacts[]): string {
+  return new Intl.ListFormat('en-GB').format(work.map(({ name }) => WORK_WORDS[name]));
+}
+
+/** A block that moved between SMs accuses neither, so it counts only when no block that stayed was wrong. */
+function nameCulprits(wrong: readonly WrongSm[]): string {
+  const inOrder = (sms: number[]) => [...new Set(sms)].sort((a, b) => a - b);
+  const certain = wrong.filter(({ movedTo }) => movedTo === null);
+  if (certain.length > 0) return nameSms(inOrder(certain.map(({ sm }) => sm)));
+  return `Work that moved between ${nameSms(inOrder(wrong.flatMap(({ sm, movedTo }) => [sm, movedTo ?? sm])))}`;
+}
+
+function describeWrongSm(
+  name: WorkName,
+  { sm, movedTo, wrongBlocks, thread, expected, actual }: WrongSm,
+): string {
+  const where = movedTo === null ? `SM ${sm}` : `SM ${sm} and then SM ${movedTo}`;
+  return `${where}, ${WORK_WORDS[name]}: ${counted(wrongBlocks, 'wrong block')}; thread ${thread} gave ${hex(actual)}, not ${hex(expected)}`;
 }
 
 function wrongWork(work: readonly WorkFacts[], when: string): KnownFinding | null {
   const wrong = work.filter(({ wrongSms }) => wrongSms.length > 0);
   if (wrong.length > 0) {
-    const sms = [...new Set(wrong.flatMap(({ wrongSms }) => wrongSms.map(({ sm }) => sm)))].sort(
-      (a, b) => a - b,
-    );
     const evidence = wrong.flatMap(({ name, wrongSms }) =>
-      wrongSms.map(
-        ({ sm, wrongBlocks, thread, expected, actual }) =>
-          `SM ${sm}, ${WORK_WORDS[name]}: ${counted(wrongBlocks, 'wrong block')}; thread ${thread} gave ${hex(actual)}, not ${hex(expected)}`,
-      ),
+      wrongSms.map((each) => describeWrongSm(name, each)),
     );
     return finding('wrong-result', {
-      summary: `${nameSms(sms)} gave wrong ${nameKinds(wrong)} results${when}`,
+      summary: `${nameCulprits(wrong.flatMap(({ wrongSms }) => wrongSms))} gave wrong ${nameKinds(wrong)} results${when}`,
       evidence: evidence.slice(0, LISTED),
     });
   }
@@ -82,15 +102,7 @@ export function judgeAnswers(
   work: readonly WorkFacts[],
   when = '',
 ): Judgement | null {
-  const [damaged] = work.flatMap(
-    ({ inputMismatch: mismatch }) =>
-      (mismatch &&
-        corruptionFinding(`A kernel's inputs changed on the GPU or on their way to it${when}`, {
-          mismatch,
-          malfunction: null,
-        })) ??
-      [],
-  );
+  const [damaged] = work.flatMap(({ inputMismatch }) => damagedInputs(inputMismatch, when) ?? []);
   const fault =
     damaged ??
     wrongWork(
@@ -127,7 +139,7 @@ export function judgeWork(machine: Machine, gpu: Gpu, work: readonly WorkFacts[]
   const reached =
     work[0]?.reachedSms.filter((sm) => work.every(({ reachedSms }) => reachedSms.includes(sm))) ?? [];
   const total = gpu.cuda?.smCount ?? reached.length;
-  const exact = `${nameKinds(work, ', ')}: exact on`;
+  const exact = `${nameKinds(work)} results are exact on`;
   // MPS may give a client only some SMs, and then reports that share as the GPU's count.
   if (runsUnderMps(machine.facts, gpu.id))
     return pass(`${exact} the ${counted(reached.length, 'SM')} that this MPS client could reach`);

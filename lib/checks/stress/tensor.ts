@@ -1,4 +1,4 @@
-import { tensorWorkOf } from '../../inventory/eligibility';
+import { tensorWorkOf } from '../../inventory/sm-work';
 import { notApplicable, pass } from '../check';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';

@@ -70,6 +70,8 @@ export interface ReductionFacts {
   /** `actual` is null when the GPU's answer was not a finite number. */
   mean: { expected: number; actual: number | null };
   sum: { count: number; expected: number; actual: number | null };
+  /** How the inputs of both, read back afterwards, differ from what was sent. */
+  inputMismatch: Mismatch;
 }
 
 export interface BadIndices {
@@ -117,23 +119,50 @@ export interface MemoryFacts {
   malfunction: string | null;
 }
 
-export const SM_WORK = ['integer', 'fp32', 'fp64', 'shared', 'shuffle'] as const;
-export const TENSOR_WORK = ['tensor_fp16', 'tensor_bf16'] as const;
-export type WorkName = (typeof SM_WORK)[number] | (typeof TENSOR_WORK)[number];
+/** The names in native/work/sm_work.cc. */
+export type WorkName =
+  | 'integer'
+  | 'fp32'
+  | 'fp64'
+  | 'conversion'
+  | 'bf16_conversion'
+  | 'division'
+  | 'shared'
+  | 'shuffle'
+  | 'shared_atomics'
+  | 'global_atomics'
+  | 'tensor_fp16'
+  | 'tensor_bf16'
+  | 'tensor_tf32'
+  | 'tensor_small_int8'
+  | 'tensor_int8'
+  | 'tensor_fp64'
+  | 'matrix_product';
+
+export interface WrongSm {
+  sm: number;
+  /** Set for blocks that were preempted and resumed on another SM, so that either may have been wrong. */
+  movedTo: number | null;
+  wrongBlocks: number;
+  thread: number;
+  expected: number;
+  actual: number;
+}
 
 export interface WorkFacts {
   name: WorkName;
   blocks: number;
+  /** Once a load has begun, only the SMs that the load has reached. */
   reachedSms: number[];
-  wrongSms: { sm: number; wrongBlocks: number; thread: number; expected: number; actual: number }[];
-  /** Of the fastest launch that ran alone, by the GPU's clock. Null after a wrong result, and absent in older reports. */
-  operationsPerSecond?: number | null;
+  wrongSms: WrongSm[];
+  /** Of the fastest launch that ran alone, by the GPU's clock. Null after a wrong result. */
+  operationsPerSecond: number | null;
   /** Blocks of a launch that reported success and wrote nothing. */
   silentBlocks: number;
   /** Every block of the launch that went wrong gave the same answer. */
   wrongInUnison: boolean;
-  /** How that launch's inputs, read back afterwards, differ from what was sent. Absent in older reports. */
-  inputMismatch?: Mismatch;
+  /** How that launch's inputs, read back afterwards, differ from what was sent. */
+  inputMismatch: Mismatch;
 }
 
 export interface ComputeFacts {

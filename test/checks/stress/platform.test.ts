@@ -166,8 +166,16 @@ describe('copies between GPUs', () => {
 });
 
 describe('work on every SM', () => {
-  const right = { name: 'fp32', reachedSms: [0, 1], wrongSms: [], silentBlocks: 0, wrongInUnison: false };
-  const wrongOn = (...sms) => sms.map((sm) => ({ sm, wrongBlocks: 1, thread: 0, expected: 0, actual: 1 }));
+  const right = {
+    name: 'fp32',
+    reachedSms: [0, 1],
+    wrongSms: [],
+    silentBlocks: 0,
+    wrongInUnison: false,
+    inputMismatch: { wrongWords: 0 },
+  };
+  const wrongOn = (...sms) =>
+    sms.map((sm) => ({ sm, movedTo: null, wrongBlocks: 1, thread: 0, expected: 0, actual: 1 }));
   const unanimous = { ...right, wrongSms: wrongOn(0, 1), wrongInUnison: true };
   const doing = (...work) => ({ cuda: { smCount: 2 }, measured: { sms: ok({ work }) } });
 
