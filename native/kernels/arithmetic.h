@@ -59,8 +59,9 @@ HOST_AND_DEVICE u32 run_integer_chains(const u32* inputs, u32 thread) {
 // work/scalar_exercises.cc.
 template <typename Word>
 constexpr u32 kFloatSums = sizeof(Word) == 4 ? 16 : 8;
+// These are odd. A sign that flips in every result would come right again after an even number of steps.
 template <typename Word>
-constexpr u32 kFloatSteps = sizeof(Word) == 4 ? 64 : 32;
+constexpr u32 kFloatSteps = sizeof(Word) == 4 ? 65 : 33;
 
 // The rows of `inputs` are the shared value, what it is multiplied by in each step, and then each sum's start
 // and factor.

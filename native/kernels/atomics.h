@@ -12,11 +12,13 @@ struct AtomicTotals {
 
 // The rows of the inputs. The first is a random word, from which a thread makes its integer operands. The
 // next is where its own FP32 total starts, and the rest are what it adds to those of other threads.
-constexpr u32 kAtomicRounds = 8;
+constexpr u32 kAtomicRounds = 9;
 constexpr u32 kAtomicSeedRow = 0, kAtomicStartRow = 1, kAtomicAddendRow = 2;
 
 // Four neighbouring lanes contend for a total in one round, and four lanes of another warp in a later one.
+// The last round gives it one more operand. With an even number, a bit that flips each time could cancel out.
 HOST_AND_DEVICE u32 atomic_target(u32 thread, u32 round) {
+  if (round == kAtomicRounds - 1) return (thread + kWarpThreads + 1) % kBlockThreads;
   return (thread / 4 * 33 + 11 * round + 1) % (kBlockThreads / 4) * 4 + round % 4;
 }
 

@@ -29,10 +29,11 @@ constexpr u32 kTilesB = 4;
 constexpr u32 kTensorSteps = 15;
 
 // Through shared memory, a block multiplies a kSide x kDepth matrix of BF16 by the transpose of another,
-// kPasses times over. The warps stand in kWarpRows rows, and each holds its own part of the sums.
+// kPasses times over, which is odd for the same reason. The warps stand in kWarpRows rows, and each holds its
+// own part of the sums.
 namespace streamed {
 
-constexpr u32 kSide = 128, kDepth = 128, kPasses = 8;
+constexpr u32 kSide = 128, kDepth = 128, kPasses = 7;
 constexpr u32 kWarpRows = 4, kWarpColumns = kBlockThreads / kWarpThreads / kWarpRows;
 constexpr u32 kTilesA = kSide / kWarpRows / Bf16Shape::kRows;
 constexpr u32 kTilesB = kSide / kWarpColumns / Bf16Shape::kColumns;

@@ -45,13 +45,15 @@ struct Product {
 struct Operands {
   FloatFormat format;
   int wide_bits, narrow_bits;
-  // The exponent field of the first tile of a pair is in this range.
+  // The exponent fields of the first of every four tiles are in this range.
   int least_field, field_limit;
 };
 
-// With FP32 sums. A's wide significands are at the depths that have the parity `wide_parity`.
+// With FP32 sums. A's wide significands are at the depths that have the parity `wide_parity`. In a product
+// that is deeper than one tile, the parity changes from tile to tile.
 Product float_product(const ProductSize& size, const Operands& operands, u32 wide_parity, Random& random);
 Product int8_product(const ProductSize& size, Random& random);
-Product fp64_product(const ProductSize& size, Random& random);
+// From the same random numbers, `inverts_b` gives the opposite bits in each element of B that is not zero.
+Product fp64_product(const ProductSize& size, bool inverts_b, Random& random);
 
 }  // namespace gpu_doctor::work

@@ -30,7 +30,7 @@ u64 thousandths(FloatFormat format, int sign, int least, int most, int power, Ra
 // larger last bit than the one before it, so no wrong bit is rounded away.
 template <typename Word>
 Exercise float_exercise(FloatFormat format, Random& random) {
-  static_assert(kFloatSteps<Word> <= 64, "more steps would take the shared value past 2");
+  static_assert(kFloatSteps<Word> <= 65, "more steps could take the shared value past 2");
   // This keeps the ratio of any two of the powers a normal number.
   const int power_limit = format.bias() / 2 - 8;
   std::vector<Word> inputs((2 + 2 * kFloatSums<Word>)*kBlockThreads);

@@ -13,6 +13,8 @@ namespace {
 
 constexpr u32 kGroupLanes = 4, kGroups = kWarpThreads / kGroupLanes;
 constexpr u32 kWarps = kBlockThreads / kWarpThreads;
+// An SM deals its warps to its tensor cores in turn.
+constexpr u32 kTensorCores = 4;
 
 // The exponent fields leave every sum a normal FP32 number, and put its top exponent bit at both 0 and 1.
 constexpr Operands kFp16Operands{kFp16, 11, 6, 1, 11};
@@ -91,9 +93,10 @@ Exercise in_registers(MakeProduct make_product) {
 
 template <typename Shape>
 Exercise float_tiles(const Operands& operands, Random& random) {
-  // An SM has four tensor cores and deals its warps to them in turn, so each core meets both parities.
-  return in_registers<Shape>(
-      [&](const ProductSize& size, u32 warp) { return float_product(size, operands, warp / 4 % 2, random); });
+  // Each core meets both parities.
+  return in_registers<Shape>([&](const ProductSize& size, u32 warp) {
+    return float_product(size, operands, warp / kTensorCores % 2, random);
+  });
 }
 
 template <typename Shape>
@@ -109,14 +112,19 @@ Exercise tensor_tf32_exercise(Random& random) { return float_tiles<Tf32Shape>(kT
 Exercise tensor_small_int8_exercise(Random& random) { return int8_tiles<SmallInt8Shape>(random); }
 Exercise tensor_int8_exercise(Random& random) { return int8_tiles<Int8Shape>(random); }
 Exercise tensor_fp64_exercise(Random& random) {
-  return in_registers<Fp64Shape>([&](const ProductSize& size, u32) { return fp64_product(size, random); });
+  // Only one of a lane's elements of B is not zero, so the two warps of a core give it opposite bits.
+  const std::vector<u32> seeds = random.words(kTensorCores);
+  return in_registers<Fp64Shape>([&](const ProductSize& size, u32 warp) {
+    Random of_core(seeds[warp % kTensorCores]);
+    return fp64_product(size, warp / kTensorCores % 2, of_core);
+  });
 }
 
 Exercise matrix_product_exercise(Random& random) {
   using Shape = Bf16Shape;
   constexpr ProductSize kSize{streamed::kSide, streamed::kSide, streamed::kDepth, streamed::kPasses,
                               Shape::kRows};
-  const Product product = float_product(kSize, kStreamedOperands, random.below(2), random);
+  const Product product = float_product(kSize, kStreamedOperands, 0, random);
   Exercise exercise;
   for (u32 first = 0; first < kSize.depth; first += streamed::kSliceDepth) {
     for (const Matrix<u64>* operand : {&product.a, &product.b}) {
