@@ -16,11 +16,11 @@ function cmake(...args) {
   process.exit(1);
 }
 
-// Installing Vulkan's headers adds the test layer to the build.
-const inputs = fs
-  .readdirSync(source, { recursive: true })
-  .filter((file) => /\.(cc|h|txt)$/.test(file))
-  .map((file) => path.join(source, file))
+// The build includes a test program that links the addon's exercises. Installing Vulkan's headers adds the test layer.
+const inputs = ['.', '../kernels/result-bits', '../../native/work', '../../native/kernels']
+  .map((folder) => path.join(source, folder))
+  .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)))
+  .filter((file) => /\.(cc|h|txt|ptx)$/.test(file))
   .concat('/usr/include/vulkan/vk_layer.h')
   .map((file) => `${file} ${fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs}\n`)
   .join('');

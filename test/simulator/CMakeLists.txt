@@ -34,13 +34,15 @@ if(MINGW)
   target_compile_options(interpreter PRIVATE -Wa,-muse-unaligned-vector-move)
 endif()
 
+add_library(ptx-compiler OBJECT ptx/compile.cc)
+
 add_library(machine OBJECT machine/devices.cc machine/faults.cc machine/run_state.cc machine/settings.cc ${system})
 set_source_files_properties(${system} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(cuda SHARED
   cuda/context.cc cuda/device_calls.cc cuda/kernel_calls.cc cuda/memory.cc cuda/memory_calls.cc
-  cuda/name_calls.cc cuda/stream_calls.cc cuda/visibility.cc ptx/compile.cc)
-target_link_libraries(cuda interpreter machine)
+  cuda/name_calls.cc cuda/stream_calls.cc cuda/visibility.cc)
+target_link_libraries(cuda ptx-compiler interpreter machine)
 set_source_files_properties(cuda/memory.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 add_library(nvidia-ml SHARED nvml/device_calls.cc nvml/event_calls.cc nvml/field_calls.cc nvml/health_calls.cc
@@ -57,6 +59,7 @@ if(WIN32)
 endif()
 
 add_executable(client client.cc)
+add_subdirectory(../kernels/result-bits result-bits)
 
 find_path(VULKAN_HEADERS vulkan/vk_layer.h)
 if(VULKAN_HEADERS)

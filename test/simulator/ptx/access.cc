@@ -102,6 +102,8 @@ void BlockMemory::update_words(const Instruction& instruction, u32 index, const 
   const Word* first = block_.lanes<Word>(instruction.sources.front());
   const Word* second = block_.lanes<Word>(instruction.sources.back());
   Word* results = instruction.results.empty() ? nullptr : block_.lanes<Word>(instruction.results[0]);
+  const std::optional<Observer>& observer = block_.launch.observer;
+  const bool is_observed = observer && observer->site.covers(index, block_.sm);
   each_place(address, mask, sizeof(Word), Use::kUpdate, [&](u32 lane, u8* place) {
     Word& target = *reinterpret_cast<Word*>(place);
     const Word old = target;
@@ -110,6 +112,7 @@ void BlockMemory::update_words(const Instruction& instruction, u32 index, const 
     for (const BadResult* bad : faults) {
       if (bad->thread == lane) bad->bit.damage(place, sizeof(Word));
     }
+    if (is_observed) observer->see(lane, 0, target);
   });
 }
 

@@ -215,8 +215,21 @@ class Block : BlockState {
       const Register result = instruction.results[0];
       bad.bit.damage(element(result, bad.thread), result.bytes);
     }
+    if (launch.observer && !damages_memory(instruction)) show_results(*launch.observer, group);
     group.next++;
     instructions_run_++;
+  }
+
+  void show_results(const Observer& observer, const Group& group) const {
+    if (!observer.site.covers(group.next, sm)) return;
+    const std::vector<Register>& results = kernel_.instructions[group.next].results;
+    for (u32 i = 0; i < results.size(); i++) {
+      with_word_of(results[i].bytes, [&](auto word) {
+        for (u32 lane = 0; lane < kLanes; lane++) {
+          if (group.mask[lane]) observer.see(lane, i, lanes<decltype(word)>(results[i])[lane]);
+        }
+      });
+    }
   }
 
   void compute(const Instruction& instruction, const Group& group) {

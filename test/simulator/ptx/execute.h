@@ -1,6 +1,8 @@
 // Runs a decoded kernel, one block after another.
 #pragma once
 
+#include <functional>
+
 #include "ptx/program.h"
 
 namespace sim::ptx {
@@ -61,6 +63,12 @@ struct BadInput {
   BadBit bit;
 };
 
+// Is shown each result of some instructions, or what they store if they are atomic.
+struct Observer {
+  FaultSite site;
+  std::function<void(u32 thread, u32 result, u64 bits)> see;
+};
+
 struct Launch {
   u32 blocks;
   u32 threads;
@@ -70,6 +78,7 @@ struct Launch {
   std::vector<BadResult> bad_results{};
   std::vector<BadInput> bad_inputs{};
   bool blocks_move = false;  // To the next SM, at each read of %smid after a block's first.
+  std::optional<Observer> observer{};
 };
 
 // Gives how many instructions the blocks ran in all. Throws Failure where a GPU would raise an exception.
