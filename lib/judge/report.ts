@@ -67,7 +67,7 @@ export function advised({ facts, gpus }: Machine, found: KnownFinding): Finding 
   return withAdvice(found, situationOf(facts.host), gpu?.pciBusId ?? found.device);
 }
 
-/** A pure function, so that a saved report's facts can be judged again. */
+/** A pure function of the options and the facts. */
 export function judge(settings: Settings, facts: Facts, durationMs: number): Report {
   const machine = machineOf(settings, facts);
   const results = runChecks(machine);

@@ -147,6 +147,6 @@ export interface Report {
   durationMs: number;
   /** The seed of the probes' random data. */
   seed: number;
-  /** All that was measured, enough to judge the machine again. Its shape is not part of the contract. */
+  /** All that was measured. Its shape is not part of the contract. */
   facts: unknown;
 }

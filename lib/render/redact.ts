@@ -114,7 +114,7 @@ export function redactorFor(
 
 /**
  * A copy without host and user names, home paths, UUIDs and serial numbers. The same thing gets the same
- * stand-in everywhere, facts included, so the copy can be judged again.
+ * stand-in everywhere, facts included.
  */
 export function redactReport(report: Report): Report {
   const replace = redactorFor(report.host.name, identityOf(report.facts), [report.devices, report]);

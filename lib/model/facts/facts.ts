@@ -83,7 +83,7 @@ export interface ArrivedJob {
   holders: GpuProcess[];
 }
 
-/** All that was measured. Plain data, from which the checks can judge the machine again. */
+/** All that was measured. Plain data, from which the checks judge the machine. */
 export interface Facts {
   startedAt: string;
   seed: number;
