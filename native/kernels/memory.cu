@@ -3,8 +3,6 @@
 #include "patterns.h"
 #include "prelude.cuh"
 
-using Vector = u32 __attribute__((ext_vector_type(4)));
-
 // A block works on one tile at a time, and issues the loads of all its rows before it uses any. With four
 // blocks on an SM that keeps 64 KiB in flight, which the fastest memory needs. `npm run kernel-analysis`
 // checks what the compiler makes of it.
@@ -127,12 +125,6 @@ KERNEL void check_pattern(Vector* base, u64 offset, u64 count, u64 origin, Patte
 #pragma unroll
   for (u32 lanes = kWarpThreads / 2; lanes > 0; lanes /= 2) checked += shuffle_xor(checked, lanes);
   if (thread_in_block() % kWarpThreads == 0) atomic_add(&tally->cells_checked, checked);
-}
-
-DEVICE u64 nanoseconds() {
-  u64 now;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
 }
 
 // Holds a stream until the host has queued the work to be timed, but never longer than `limit_ns`.

@@ -9,6 +9,8 @@
 #define DEVICE_METHOD inline __attribute__((device, always_inline))
 #define SHARED __attribute__((shared))
 
+using Vector = u32 __attribute__((ext_vector_type(4)));
+
 DEVICE u32 thread_in_block() { return __nvvm_read_ptx_sreg_tid_x(); }
 DEVICE u32 block_in_grid() { return __nvvm_read_ptx_sreg_ctaid_x(); }
 DEVICE u32 blocks_in_grid() { return __nvvm_read_ptx_sreg_nctaid_x(); }
@@ -19,6 +21,12 @@ DEVICE u32 sm_id() {
   u32 id;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
   return id;
+}
+
+DEVICE u64 nanoseconds() {
+  u64 now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
 }
 
 // The value held by the lane whose number differs from ours in the bits of `lane_mask`.
