@@ -33,6 +33,13 @@ export const INTERCONNECT_STEPS = {
   'look-up-slot-lanes': [
     { text: 'see in the manual of the board, riser or enclosure how many lanes it gives the card' },
   ],
+  'reseat-if-lanes-missing': [
+    {
+      text: "if it should give more, power the machine off, reseat the card and its riser, and check the slot's BIOS settings",
+      harm: 'stops every job on the machine',
+      when: { mounting: ['slot'] },
+    },
+  ],
   'show-fabric-manager': [
     {
       text: 'see the state of Fabric Manager',

@@ -1,5 +1,5 @@
 // What a PCIe link shows without any traffic of ours. This is all that can be known of a GPU that a job is using.
-import { mountingOf } from '../../inventory/gpu-kind';
+import { isDataCentreGpu, mountingOf } from '../../inventory/gpu-kind';
 import {
   bestLinkIn,
   FOUR_LANES,
@@ -38,14 +38,15 @@ export function failingLink(gpu: Gpu, link: Link): KnownFinding | null {
 function narrowUnderJob(gpu: Gpu, link: Link): KnownFinding | null {
   const isWorking = gpu.nvml?.samples.every(({ clockReasons }) => !((clockReasons ?? IDLE_BIT) & IDLE_BIT));
   if (!gpu.occupancy.occupied || !isWorking || mountingOf(gpu) === 'laptop') return null;
-  if (link.width >= FOUR_LANES || !isNarrow(gpu, link)) return null;
+  // Four lanes are usual for a desktop's second slot, and not for a server's.
+  if (!isNarrow(gpu, link) || (link.width >= FOUR_LANES && !isDataCentreGpu(gpu))) return null;
   return finding('link-degraded', {
     // A virtual machine cannot see the slot, which may allow no more.
     severity: isInVirtualMachine(gpu) ? 'info' : 'warn',
     blame: 'undetermined',
     summary: `The PCIe link runs on ${lanesOf(gpu, link)} while the GPU is busy`,
     evidence: ['a narrow riser does that by design, and so does a bad contact'],
-    steps: ['look-up-slot-lanes', 'reseat-link'],
+    steps: ['look-up-slot-lanes', 'reseat-if-lanes-missing'],
   });
 }
 

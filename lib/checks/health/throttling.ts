@@ -19,6 +19,19 @@ const CAUSE_STEPS = {
   either: 'check-cooling-and-power',
 } as const;
 
+/** The margin that DCGM leaves under each of its speed targets. */
+const LEAST_SHARE_OF_RATED_CLOCK = 0.75;
+
+/** Outside servers, GPU Boost trims the clock by design to hold a target temperature, and sets the software thermal bit. */
+export function harmfulSlowdownsIn(gpu: Gpu, sample: NvmlSample): SlowdownReason[] {
+  const ratedMHz = (gpu.cuda?.clockKHz ?? Infinity) / 1000;
+  const isOnlyTrimmed =
+    !isDataCentreGpu(gpu) &&
+    ratedMHz > 0 &&
+    (sample.smClockMHz ?? 0) >= ratedMHz * LEAST_SHARE_OF_RATED_CLOCK;
+  return slowdownsIn(sample, healthOf(gpu)).filter(({ severe }) => severe || !isOnlyTrimmed);
+}
+
 function describeState(gpu: Gpu, sample: NvmlSample): string[] {
   const limit = slowdownTemperatureOf(sample, healthOf(gpu));
   const state = [
@@ -63,7 +76,7 @@ function samplesWithReasons(gpu: Gpu): NvmlSample[] {
 
 /** The driver's bits flicker while clocks change, so only one that is set in every one of several samples counts. */
 export function lastingSlowdownsOf(gpu: Gpu): SlowdownReason[] {
-  const seen = samplesWithReasons(gpu).map((sample) => slowdownsIn(sample, healthOf(gpu)));
+  const seen = samplesWithReasons(gpu).map((sample) => harmfulSlowdownsIn(gpu, sample));
   return SLOWDOWN_REASONS.filter(
     (reason) => seen.length > 1 && seen.every((reasons) => reasons.includes(reason)),
   );
@@ -79,8 +92,10 @@ export const throttlingCheck: Check = {
     const lasting = lastingSlowdownsOf(gpu);
     const [worst] = lasting;
     if (!worst) {
-      if (samples.some((sample) => slowdownsIn(sample, healthOf(gpu)).length > 0))
+      if (samples.some((sample) => harmfulSlowdownsIn(gpu, sample).length > 0))
         return pass('a slowdown showed briefly, and did not last');
+      if (slowdownsIn(last, healthOf(gpu)).length > 0)
+        return pass('holding its temperature near its rated clock, which is normal');
       return pass(
         (last.clockReasons ?? 0) & POWER_CAP_BIT ? 'at its power cap, which is normal' : 'no slowdown',
       );

@@ -101,15 +101,20 @@ function slowLink(
   }
   const inVm = isInVirtualMachine(gpu);
   if (link && better) {
-    if (othersLinks.some((other) => rawRateOf(other) > rawRateOf(link))) return warning;
-    if (inVm) return doubtful('info', 'a virtual machine cannot see the slot, which may allow no more');
-    // Only Linux says that a GPU is in an enclosure, and only where the firmware tells it.
-    if (link.width === FOUR_LANES && othersLinks.length === 0 && !isDataCentreGpu(gpu)) {
+    const isOddOneOut = othersLinks.some((other) => rawRateOf(other) > rawRateOf(link));
+    if (inVm && !isOddOneOut)
+      return doubtful('info', 'a virtual machine cannot see the slot, which may allow no more');
+    // A desktop's slots differ from each other, and only Linux ever says that a GPU is in an enclosure.
+    if (link.width < better.width && !isDataCentreGpu(gpu)) {
       return {
-        ...doubtful('warn', "a Thunderbolt enclosure or a chipset's slot has four lanes by design"),
-        steps: ['look-up-slot-lanes'],
+        ...doubtful('warn', 'many slots, risers and enclosures have fewer lanes by design'),
+        steps:
+          link.width === FOUR_LANES && othersLinks.length === 0
+            ? ['look-up-slot-lanes']
+            : ['look-up-slot-lanes', 'reseat-if-lanes-missing'],
       };
     }
+    if (isOddOneOut) return warning;
     return othersLinks.length > 0 && othersLinks.every((other) => nameOf(other) === nameOf(link))
       ? doubtful(
           'warn',

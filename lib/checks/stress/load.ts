@@ -8,8 +8,8 @@ import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, pass, unjudged } from '../check';
 import { heldClocks } from '../health/limits';
 import { healthOf, isJudged } from '../health/readings';
-import { SLOWDOWN_REASONS, slowdownsIn } from '../health/slowdown';
-import { lastingSlowdownsOf } from '../health/throttling';
+import { SLOWDOWN_REASONS } from '../health/slowdown';
+import { harmfulSlowdownsIn, lastingSlowdownsOf } from '../health/throttling';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
 import { memoryCorruption } from './memory';
@@ -39,7 +39,7 @@ function throttling(gpu: Gpu): KnownFinding | null {
   const samples = gpu.nvml?.duringLoad ?? [];
   const lasting = SLOWDOWN_REASONS.map((reason) => ({
     reason,
-    count: samples.filter((sample) => slowdownsIn(sample, healthOf(gpu)).includes(reason)).length,
+    count: samples.filter((sample) => harmfulSlowdownsIn(gpu, sample).includes(reason)).length,
   })).filter(({ count }) => count >= Math.max(LEAST_SLOWED_SAMPLES, samples.length * LEAST_SLOWED_SHARE));
   if (!lasting[0]) return null;
   const hottest = highestTemperatureOf(gpu);
