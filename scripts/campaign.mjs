@@ -4,12 +4,12 @@ import { parseArgs } from 'node:util';
 import campaign from '../test/campaign/campaign.cjs';
 
 const number = (value) => ({ type: 'string', default: String(value) });
-const { values } = parseArgs({ options: { seed: number(1), faults: number(240), healthy: number(200) } });
+const { values } = parseArgs({ options: { seed: number(1), faults: number(10), healthy: number(100) } });
 
 const jobs = [
   ...campaign
     .plantFaults(Number(values.seed), Number(values.faults))
-    .map(({ kind, fault }) => ({ kind, fault, grade: () => campaign.gradeFault(fault) })),
+    .map((planted) => ({ ...planted, grade: () => campaign.gradeFault(planted) })),
   ...Array.from({ length: Number(values.healthy) }, () => ({
     kind: 'healthy',
     grade: campaign.gradeHealthy,

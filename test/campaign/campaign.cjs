@@ -6,6 +6,7 @@ const MEMORY_BYTES = 4 * 2 ** 20;
 const SMS = 4;
 /** The memory test's own tally lies at the start of memory, before what it covers. */
 const TALLY_BYTES = 4096;
+const SUM_BYTES = 2 ** 20;
 
 /** Gives a function that draws whole numbers below a limit. */
 function randomFrom(seed) {
@@ -18,24 +19,83 @@ function randomFrom(seed) {
   };
 }
 
-const onOneSm = (opcode, kernel, bits) => (below) => ({
-  kind: 'wrong-result',
-  opcode,
-  kernel,
-  sm: below(SMS),
-  thread: below(256),
-  bit: below(bits),
+// Each unit's kernel, its instructions with the bits of their results, and the GPU that it needs.
+const unit = (work, widths, capability) => ({
+  kernel: `sm_${work}`,
+  widths,
+  capability,
+  check: work.startsWith('tensor') ? 'tensor' : 'sms',
 });
-// A register holds two 16-bit numbers, each with its mantissa in the lowest bits.
-const inMantissa = (opcode, mantissaBits) => (below) => ({
-  kind: 'stuck-tensor-input',
-  opcode,
-  sm: below(SMS),
-  operand: below(2) ? 'a' : 'b',
-  lane: below(32),
-  bit: 16 * below(2) + below(mantissaBits),
-  value: below(2),
-});
+const UNITS = {
+  integer: unit('integer', { 'mul.hi.u32': 32 }),
+  FP32: unit('fp32', { 'fma.rn.f32': 32 }),
+  FP64: unit('fp64', { 'fma.rn.f64': 64 }),
+  // A pair of floating-point types stands for both directions.
+  conversion: unit('conversion', {
+    'cvt.rn.f32.s32': 32,
+    'cvt.rn.f64.s64': 64,
+    'cvt.rzi.s32.f32': 32,
+    'cvt.rni.s64.f64': 64,
+    'cvt.f32.f16': 32,
+    'cvt.f64.f32': 64,
+  }),
+  'BF16 conversion': unit('bf16_conversion', { 'cvt.bf16x2': 32 }),
+  division: unit('division', { 'div.f32': 32, 'div.f64': 64 }),
+  // A square root has no sign.
+  'square root': unit('division', { 'sqrt.f32': 31, 'sqrt.f64': 63 }),
+  'shared memory': unit('shared', { 'ld.shared': 32 }),
+  shuffle: unit('shuffle', { shfl: 32 }),
+  'shared atomics': unit('shared_atomics', { 'atom.shared': 64 }),
+  'global atomics': unit('global_atomics', { 'atom.global': 64 }),
+  'FP16 tensor': unit('tensor_fp16', { 'mma.f16': 32 }),
+  'BF16 tensor': unit('tensor_bf16', { 'mma.bf16': 32 }),
+  'TF32 tensor': unit('tensor_tf32', { 'mma.tf32': 32 }),
+  'INT8 tensor': unit('tensor_int8', { 'mma.m16n8k32.s8': 32 }),
+  'small INT8 tensor': unit('tensor_small_int8', { 'mma.m8n8k16.s8': 32 }, '7.5'),
+  'FP64 tensor': unit('tensor_fp64', { 'mma.f64': 64 }),
+};
+/** TF32 leaves out the low bits of its register. */
+const UNUSED_INPUT_BITS = { 'mma.tf32': 13 };
+
+const DAMAGES = {
+  'flipped result bit': (below, _, width) => ({
+    kind: 'wrong-result',
+    thread: below(256),
+    bit: below(width),
+  }),
+  'stuck result bit': (below, _, width) => ({
+    kind: 'stuck-result-bit',
+    thread: below(256),
+    bit: below(width),
+    value: below(2),
+  }),
+  'stuck input bit': (below, opcode, width) => {
+    const unused = UNUSED_INPUT_BITS[opcode] ?? 0;
+    return {
+      kind: 'stuck-tensor-input',
+      operand: below(2) ? 'a' : 'b',
+      lane: below(32),
+      bit: unused + below(width - unused),
+      value: below(2),
+    };
+  },
+};
+
+const ON_ONE_SM = Object.entries(UNITS).flatMap(([name, { kernel, widths, capability, check }]) =>
+  Object.entries(DAMAGES)
+    .filter(([damage]) => damage !== 'stuck input bit' || check === 'tensor')
+    .map(([damage, make]) => ({
+      kind: `${name}, ${damage}`,
+      capability,
+      check,
+      make: (below) => {
+        const instructions = Object.entries(widths);
+        const [opcode, width] = instructions[below(instructions.length)];
+        return { ...make(below, opcode, width), opcode, kernel, sm: below(SMS) };
+      },
+    })),
+);
+
 // Only in the copies that the standard level times, since the quick level would find the others first.
 const inCopies = (direction) => (below) => ({
   kind: 'copy-flip',
@@ -46,52 +106,57 @@ const inCopies = (direction) => (below) => ({
   bit: below(8),
 });
 
-const KINDS = {
-  'stuck bit': (below) => ({
-    kind: 'stuck-bit',
-    offset: below(MEMORY_BYTES),
-    bit: below(8),
-    value: below(2),
-  }),
-  'aliased address': (below) => {
-    const offset = below(MEMORY_BYTES / 16) * 16;
-    return { kind: 'alias', offset, target: offset ^ (16 << below(18)) };
+const KINDS = [
+  {
+    kind: 'stuck bit',
+    make: (below) => ({ kind: 'stuck-bit', offset: below(MEMORY_BYTES), bit: below(8), value: below(2) }),
   },
-  integer: onOneSm('mul.hi.u32', 'sm_integer', 32),
-  FP32: onOneSm('fma.rn.f32', 'sm_fp32', 32),
-  FP64: onOneSm('fma.rn.f64', 'sm_fp64', 64),
-  'shared memory': onOneSm('ld.shared', 'sm_shared', 32),
-  shuffle: onOneSm('shfl', 'sm_shuffle', 32),
-  'FP16 tensor': onOneSm('mma.f16', 'sm_tensor_fp16', 32),
-  'BF16 tensor': onOneSm('mma.bf16', 'sm_tensor_bf16', 32),
-  'FP16 tensor input': inMantissa('mma.f16', 10),
-  'BF16 tensor input': inMantissa('mma.bf16', 7),
-  'copy to the GPU': inCopies('HtoD'),
-  'copy from the GPU': inCopies('DtoH'),
-  'copy within the GPU': inCopies('DtoD'),
-};
+  {
+    kind: 'aliased address',
+    make: (below) => {
+      const offset = below(MEMORY_BYTES / 16) * 16;
+      return { kind: 'alias', offset, target: offset ^ (16 << below(18)) };
+    },
+  },
+  ...ON_ONE_SM,
+  { kind: 'copy to the GPU', make: inCopies('HtoD') },
+  { kind: 'copy from the GPU', make: inCopies('DtoH') },
+  { kind: 'copy within the GPU', make: inCopies('DtoD') },
+  {
+    // Only once, in the numbers that the quick level adds up. Their sum rounds this bit away.
+    kind: 'low bit of an upload',
+    make: (below) => ({
+      kind: 'copy-flip',
+      direction: 'HtoD',
+      minBytes: SUM_BYTES,
+      times: 1,
+      offset: 4 * below(SUM_BYTES / 4),
+      bit: 0,
+    }),
+  },
+];
 
-/** `count` faults, going round the kinds. */
+/** `count` faults of each kind. Those on an SM name the check that should find them. */
 function plantFaults(seed, count) {
   const below = randomFrom(seed);
-  const kinds = Object.entries(KINDS);
-  return Array.from({ length: count }, (_, place) => {
-    const [kind, make] = kinds[place % kinds.length];
-    return { kind, fault: make(below) };
-  });
+  return KINDS.flatMap(({ make, ...rest }) =>
+    Array.from({ length: count }, () => ({ ...rest, fault: make(below) })),
+  );
 }
 
-function standardReport(faults) {
+function standardReport(faults, { capability, only } = {}) {
   const argv = [process.execPath, CLI, '--level', 'standard', '--json', '--python', 'none'];
-  const { command, args, env, cleanup } = prepareLaunch({ extends: 'tiny', faults }, argv);
+  if (only) argv.push('--only', only);
+  const machine = { extends: 'tiny', everyGpu: capability ? { capability } : {}, faults };
+  const { command, args, env, cleanup } = prepareLaunch(machine, argv);
   return new Promise((resolve) => execFile(command, args, { env }, (_, stdout) => resolve(stdout)))
     .then(JSON.parse)
     .finally(cleanup);
 }
 
-/** `found`, `outside` what the report says it covered, `misnamed` or `missed`. */
-async function gradeFault(fault) {
-  const report = await standardReport([fault]);
+/** `found`, `outside` what the report says it covered, `misnamed` or `missed`. `only` limits the run to one check. */
+async function gradeFault({ fault, capability }, only) {
+  const report = await standardReport([fault], { capability, only });
   const [first] = report.findings;
   if (first?.severity === 'fail') {
     const named = fault.sm === undefined || first.summary.startsWith(`SM ${fault.sm} `);
@@ -109,4 +174,4 @@ async function gradeHealthy() {
   return verdict === 'ready' && findings.every(({ severity }) => severity === 'info') ? 'quiet' : summary;
 }
 
-module.exports = { KINDS, plantFaults, gradeFault, gradeHealthy };
+module.exports = { plantFaults, gradeFault, gradeHealthy };
