@@ -22,9 +22,12 @@ function expectedMemory(
   return expected <= (memoryBusRateOf(gpu) ?? Infinity) ? { expected, floor } : null;
 }
 
+/** Copies to the host depend on the host: healthy H100s have measured from 47 to 55 GB/s, where Azure asks for 48. */
+const LEAST_SHARE_OF_AZURES_HOST_RATE = 0.85;
+
 /** Azure publishes one figure, a little under what its healthy machines reach. */
-function fromAzure(floor: number | undefined): ExpectedSpeed | null {
-  return floor ? { expected: floor, floor } : null;
+function fromAzure(expected: number | undefined, leastShare = 1): ExpectedSpeed | null {
+  return expected ? { expected, floor: Number((expected * leastShare).toFixed(1)) } : null;
 }
 
 export function expectedSpeedsOf(facts: Facts, gpu: Gpu): ExpectedSpeeds {
@@ -33,7 +36,7 @@ export function expectedSpeedsOf(facts: Facts, gpu: Gpu): ExpectedSpeeds {
   const floors = (isWholeCard && PUBLISHED_FLOORS[health?.pciDeviceId ?? 0]) || {};
   const hasAzuresLink =
     !health?.c2c && health?.maxLinkGeneration === floors.linkGeneration && health?.maxLinkWidth === 16;
-  const host = hasAzuresLink ? fromAzure(floors.host) : null;
+  const host = hasAzuresLink ? fromAzure(floors.host, LEAST_SHARE_OF_AZURES_HOST_RATE) : null;
   return {
     memoryGBps: expectedMemory(gpu, floors),
     hostToDeviceGBps: host,

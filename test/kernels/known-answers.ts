@@ -3,6 +3,7 @@ import { EXERCISES } from './compile';
 
 /**
  * For each kind of work, hashes of the inputs and of the answers of the first exercise from each of the seeds 0 to 19.
+ * An H100 gave the same answers.
  * When an exercise changes, confirm its answers on a real GPU before you change its line: copied from the host alone,
  * the new hashes would prove only that the host agrees with itself.
  */

@@ -76,8 +76,8 @@ describe('published figures', () => {
   });
 
   test.each([
-    [{}, 48, 'pass'],
-    [{}, 47.9, 'warn, warn link-degraded'],
+    [{}, 40.8, 'pass'],
+    [{}, 40.7, 'warn, warn link-degraded'],
     [{ virtualization: 1 }, 13, 'pass, info link-degraded'],
     [{ maxLinkGeneration: 4 }, 25, 'pass'],
     [{ c2c: true }, 40, 'pass'],

@@ -71,7 +71,7 @@ function slowLink(
       ? [`a ${nameOf(link)} link can carry ${formatRate(rawRateOf(link))}`]
       : []),
     ...(isBelowFloor
-      ? [`Azure accepts no less than ${formatRate(floor)} from this model on such a link`]
+      ? [`a healthy GPU of this model reaches at least ${formatRate(floor)} on such a link`]
       : []),
   ];
   if (evidence.length === 0) return null;
