@@ -1,4 +1,4 @@
-// An ESLint rule that keeps the folders of lib/ in layers. docs/architecture.md says what each folder does.
+// An ESLint rule that keeps the folders of lib/ in layers. docs/contributing/architecture.md says what each folder does.
 import { dirname, relative, resolve, sep } from 'node:path';
 
 /** From the top down. A folder imports only from the rows below its own, types included. */

@@ -8,7 +8,7 @@ const USAGE = `Usage: npm run -s simulate -- [--small] MACHINE COMMAND...
        npm run -s simulate -- --print MACHINE
 MACHINE is a name in test/machines, the path of a machine file, or the path of a file that holds
 the output of \`nvidia-smi -q\` or \`nvidia-smi -q -x\`. --small scales the GPUs' memory down,
-for the standard and deep levels. See docs/simulator.md.`;
+for the standard and deep levels. See docs/contributing/simulator.md.`;
 
 const onlyPrints = process.argv[2] === '--print';
 const small = process.argv[2] === '--small';

@@ -1,4 +1,4 @@
-// The machine file's format, which docs/machine-files.md describes.
+// The machine file's format, which docs/contributing/machine-files.md describes.
 const v = require('valibot');
 const { hostSchema } = require('./host/schema.cjs');
 

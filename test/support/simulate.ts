@@ -44,7 +44,7 @@ export function startOnMachine(machine, argv, { env = {}, input = '', ...spawnOp
   return { child, finished, waitForCall, folder: launch.folder, readCalls: launch.readCalls };
 }
 
-/** Resolves with `{ status, signal, stdout, stderr, calls }`. docs/simulator.md describes `calls`. */
+/** Resolves with `{ status, signal, stdout, stderr, calls }`. docs/contributing/simulator.md describes `calls`. */
 export async function onMachine(machine, argv, options = {}) {
   return startOnMachine(machine, argv, options).finished;
 }

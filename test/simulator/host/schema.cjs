@@ -1,4 +1,4 @@
-// The `host` section of a machine file. docs/machine-files.md says what each key does.
+// The `host` section of a machine file. docs/contributing/machine-files.md says what each key does.
 const v = require('valibot');
 
 const section = (entries) => v.partial(v.strictObject(entries));
