@@ -6,13 +6,13 @@ import { format, resolveConfig } from 'prettier';
 
 const root = join(import.meta.dirname, '..');
 const contents = `
-  export { adviceFor } from './advice/choose';
+  export { adviceFor } from './problems/advice';
   export { PROGRAMS, SITUATION_VALUES } from './advice/situation';
   export { CHECKS } from './checks/list';
   export { STAGES } from './model/stages';
   export { LEVELS } from './model/options';
   export { PROBLEMS } from './problems/catalogue';
-  export { XIDS } from './problems/xids';`;
+  export { XIDS } from './problems/hardware/xids';`;
 const { outputFiles } = await build({
   stdin: { contents, resolveDir: join(root, 'lib') },
   bundle: true,

@@ -4,7 +4,7 @@ import type { MeasurementName, Measurements } from '../model/facts/facts';
 import type { Gpu, Machine } from '../model/machine';
 import { describeFailure } from '../model/outcome';
 import { PROBLEMS, type ProblemCode } from '../problems/catalogue';
-import { codeOfCudaError } from '../problems/cuda-errors';
+import { codeOfCudaError } from '../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../problems/finding';
 import { broken, judged, unjudged, type Judgement } from './check';
 

@@ -3,7 +3,7 @@ import { utf8Chunks, type Chunks } from '../input/text';
 import { counted } from '../model/units';
 import { contentOf } from './containers';
 import { findingsOf, type LogFinding } from './findings';
-import { Scanner, type ScannedLog } from './scanner';
+import { Scanner, type ScannedLog } from '../problems/logs/scanner';
 
 /** A log's text or bytes, whole or as a stream, or an error with its causes and any output that it carries. */
 export type Log = string | Uint8Array | AsyncIterable<Uint8Array | string> | Error;

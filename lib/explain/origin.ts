@@ -1,6 +1,6 @@
 // Says which rank and GPU reported a problem first.
-import { isNcclError, type Incident } from './incidents';
-import { gpuIn, localRankIn } from './prefixes';
+import { isNcclError, type Incident } from '../problems/logs/incidents';
+import { gpuIn, localRankIn } from '../problems/logs/prefixes';
 
 interface Origin {
   rank: number | null;

@@ -1,10 +1,10 @@
 // In a distributed job, finds the rank that failed first, and those that stayed silent while the others timed out.
-import { compareOrder, isFatal, locate, type Located, type LogEvent } from './events';
-import { inOneMessage, isNcclError, type Incident } from './incidents';
-import { localRankIn, rankOfFile } from './prefixes';
-import { Repeats } from './recorder';
-import type { Meaning } from './rules/rule';
-import type { ScannedLog } from './scanner';
+import { compareOrder, isFatal, locate, type Located, type LogEvent } from '../problems/logs/events';
+import { inOneMessage, isNcclError, type Incident } from '../problems/logs/incidents';
+import { localRankIn, rankOfFile } from '../problems/logs/prefixes';
+import { Repeats } from '../problems/logs/recorder';
+import type { Meaning } from '../problems/logs/rule';
+import type { ScannedLog } from '../problems/logs/scanner';
 
 /** An exception that names no rank counts only this close before NCCL's error. An earlier one may have been caught. */
 const UNRANKED_REACH_BYTES = 16 * 1024;

@@ -1,6 +1,6 @@
 // Where a log's author is, as far as the lines around a problem show it. It decides only which advice is given.
 import { USUAL_SITUATION, type Program, type Situation } from '../advice/situation';
-import type { Incident } from './incidents';
+import type { Incident } from '../problems/logs/incidents';
 
 const PROGRAM_SIGNS: Record<Program, RegExp> = {
   torch:

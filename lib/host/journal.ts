@@ -2,8 +2,8 @@
 import { execFile } from 'node:child_process';
 import { access, constants } from 'node:fs/promises';
 import type { DriverLines, EarlierBoots, EarlierFault } from '../model/facts/kernel-log';
-import { isFault, judgeXid } from '../problems/xid-policy';
-import { parseXidLine } from '../problems/xids';
+import { isFault, judgeXid } from '../problems/hardware/xid-policy';
+import { parseXidLine } from '../problems/hardware/xids';
 import { readText } from './files';
 import { COMPLAINT_PHRASES, joinLines, kernelLogOf } from './kernel-log';
 

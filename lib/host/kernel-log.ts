@@ -2,8 +2,8 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { DriverLines, KernelLog, LogEntry, LoggedXid } from '../model/facts/kernel-log';
-import { judgeXid } from '../problems/xid-policy';
-import { parseXidLine } from '../problems/xids';
+import { judgeXid } from '../problems/hardware/xid-policy';
+import { parseXidLine } from '../problems/hardware/xids';
 import { OPERATING_SYSTEM } from './operating-system';
 
 /** One fault can log thousands of lines, and they must not push out another GPU's single one. */

@@ -1,15 +1,14 @@
-import { BUILD_PROBLEMS } from './builds';
-import { CHECKING_PROBLEMS } from './checking';
-import { DEVICE_PROBLEMS } from './devices';
-import { DRIVER_PROBLEMS } from './driver';
-import { GRAPHICS_PROBLEMS } from './graphics';
-import { HARDWARE_PROBLEMS } from './hardware';
-import { HOST_PROBLEMS } from './host';
-import { JOB_PROBLEMS } from './jobs';
-import { KERNEL_PROBLEMS } from './kernels';
-import { MEMORY_PROBLEMS } from './memory';
-import { NCCL_PROBLEMS } from './nccl';
-import { PACKAGE_PROBLEMS } from './packages';
+import { BUILD_PROBLEMS } from './programs/build-problems';
+import { CHECKING_PROBLEMS } from './checking/problems';
+import { DEVICE_PROBLEMS } from './devices/problems';
+import { DRIVER_PROBLEMS } from './driver/problems';
+import { GRAPHICS_PROBLEMS } from './graphics/problems';
+import { HARDWARE_PROBLEMS } from './hardware/problems';
+import { JOB_PROBLEMS } from './jobs/problems';
+import { KERNEL_PROBLEMS } from './kernels/problems';
+import { MEMORY_PROBLEMS } from './memory/problems';
+import { NCCL_PROBLEMS } from './nccl/problems';
+import { PACKAGE_PROBLEMS } from './programs/package-problems';
 import type { Problem } from './problem';
 
 export type { Problem };
@@ -25,7 +24,6 @@ const CATALOGUE = {
   ...HARDWARE_PROBLEMS,
   ...NCCL_PROBLEMS,
   ...GRAPHICS_PROBLEMS,
-  ...HOST_PROBLEMS,
   ...CHECKING_PROBLEMS,
 };
 

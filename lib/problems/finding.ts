@@ -1,6 +1,6 @@
-import { adviceFor } from '../advice/choose';
+import { adviceFor } from './advice';
 import type { Situation } from '../advice/situation';
-import type { FixStep } from '../advice/steps';
+import type { FixStep } from './steps';
 import type { Finding } from '../model/finding';
 import { PROBLEMS, type ProblemCode } from './catalogue';
 

@@ -1,4 +1,4 @@
-import type { FixStep } from '../advice/steps';
+import type { FixStep } from './steps';
 import type { Blame } from '../model/finding';
 
 /** One kind of problem, whether a live check finds it or a log shows it. */

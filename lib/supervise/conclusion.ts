@@ -1,13 +1,14 @@
 // Joins the three witnesses of a failed job into one conclusion: its output, the Xids raised while
 // it ran, and a fresh check.
-import { adviceFor } from '../advice/choose';
+import { adviceFor } from '../problems/advice';
 import type { Situation } from '../advice/situation';
-import type { FixStep } from '../advice/steps';
-import { CANNOT_TELL, type LogFinding } from '../explain/findings';
+import type { FixStep } from '../problems/steps';
+import type { LogFinding } from '../explain/findings';
+import { CANNOT_TELL } from '../problems/logs/describe';
 import type { Blame, Finding } from '../model/finding';
 import type { Device, Report } from '../model/report';
 import { finding, withAdvice } from '../problems/finding';
-import { decidingXid, mayHaveEndedJob } from '../problems/xid-policy';
+import { decidingXid, mayHaveEndedJob } from '../problems/hardware/xid-policy';
 import type { RaisedXid } from './xid-watch';
 
 export interface Witnesses {

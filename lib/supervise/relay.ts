@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { fstatSync } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { Scanner, type ScannedLog } from '../explain/scanner';
+import { Scanner, type ScannedLog } from '../problems/logs/scanner';
 import { descriptorOf, type JobOutput } from './launch';
 import { RetryingFile } from './retrying-file';
 

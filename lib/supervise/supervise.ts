@@ -10,7 +10,7 @@ import type { Facts } from '../model/facts/facts';
 import type { DiagnoseOptions, Settings } from '../model/options';
 import type { Report } from '../model/report';
 import { formatBytes } from '../model/units';
-import { mayHaveEndedJob } from '../problems/xid-policy';
+import { mayHaveEndedJob } from '../problems/hardware/xid-policy';
 import { conclude, warningOf } from './conclusion';
 import { startJob, type Job, type JobEnding } from './job';
 import { NOT_EXECUTABLE, NOT_FOUND, NOT_STARTED, type JobReport, type JobResult } from './job-report';

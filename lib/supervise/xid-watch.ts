@@ -10,7 +10,7 @@ import { groupBy } from '../model/group-by';
 import { valueOf } from '../model/outcome';
 import type { Device } from '../model/report';
 import { ProbeWorker } from '../probes/probe-worker';
-import { judgeRaised, type JudgedXid } from '../problems/xid-policy';
+import { judgeRaised, type JudgedXid } from '../problems/hardware/xid-policy';
 
 export interface RaisedXid extends JudgedXid {
   /** Null for an NVSwitch. */

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
-import { adviceFor } from '../../lib/advice/choose';
+import { adviceFor } from '../../lib/problems/advice';
 import { shellWord } from '../../lib/advice/shell';
 import { USUAL_SITUATION } from '../../lib/advice/situation';
 

@@ -1,8 +1,8 @@
 // Renders every problem and every step in every situation, and judges the sentences by their own words,
 // not by the conditions that chose them.
-import { adviceFor } from '../../lib/advice/choose';
+import { adviceFor } from '../../lib/problems/advice';
 import { PROGRAMS, SITUATION_VALUES, USUAL_SITUATION } from '../../lib/advice/situation';
-import { STEPS } from '../../lib/advice/steps';
+import { STEPS } from '../../lib/problems/steps';
 import { PROBLEMS } from '../../lib/problems/catalogue';
 
 const combinations = (aspects) =>

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { CUDA_ERROR, CUDA_ERRORS } from '../../lib/problems/cuda-errors';
+import { CUDA_ERROR, CUDA_ERRORS } from '../../lib/problems/driver/cuda-errors';
 import { describeWithNvidiaLibraries, nvidiaPath } from '../support/nvidia-libraries';
 
 describeWithNvidiaLibraries("the table of CUDA's errors", () => {

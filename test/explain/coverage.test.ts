@@ -1,10 +1,10 @@
 // Every rule must be matched by one of the examples that the other tests run.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fits, meaningOf } from '../../lib/explain/match';
-import { Passage } from '../../lib/explain/passage';
-import { Cursor, PhraseFinder, startOfPhrase } from '../../lib/explain/phrase-finder';
-import { RULES } from '../../lib/explain/rules/all';
+import { fits, meaningOf } from '../../lib/problems/logs/match';
+import { Passage } from '../../lib/problems/logs/passage';
+import { Cursor, PhraseFinder, startOfPhrase } from '../../lib/problems/logs/phrase-finder';
+import { RULES } from '../../lib/problems/rules';
 import { CUDA_SPELLINGS } from './examples/cuda-spellings';
 import { GENERIC_MESSAGES } from './examples/generic-messages';
 import { MESSAGES } from './examples/messages';

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { PROBLEMS } from '../../lib/problems/catalogue';
-import { codeOfCudaError, cudaErrorName } from '../../lib/problems/cuda-errors';
+import { codeOfCudaError, cudaErrorName } from '../../lib/problems/driver/cuda-errors';
 import { finding } from '../../lib/problems/finding';
-import { describeXid, parseXidLine } from '../../lib/problems/xids';
+import { describeXid, parseXidLine } from '../../lib/problems/hardware/xids';
 
 test.each(Object.entries(PROBLEMS))(
   '%s has a short ASCII title and at least one step',

@@ -4,7 +4,7 @@ import { sharedMemoryCheck } from '../../lib/checks/environment/shared-memory';
 import { missingLinks } from '../../lib/checks/health/nvlinks';
 import { CHECKS } from '../../lib/checks/list';
 import { occupancyOf } from '../../lib/inventory/occupancy';
-import { decidingXid, judgeXid } from '../../lib/problems/xid-policy';
+import { decidingXid, judgeXid } from '../../lib/problems/hardware/xid-policy';
 import { machineWith } from '../support/host-facts';
 import { GiB, MiB, resultOf } from './machine';
 

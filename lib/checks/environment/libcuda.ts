@@ -1,9 +1,9 @@
 import { dirname } from 'node:path';
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import type { CudaLibrary } from '../../model/facts/cuda';
 import type { HostFacts } from '../../model/facts/host';
 import { describeFailure, errorOf, failureOf, valueOf } from '../../model/outcome';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, pass, skip, type Check } from '../check';
 import { fileVersion, originOf } from '../startup/library-origin';

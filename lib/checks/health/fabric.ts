@@ -1,4 +1,4 @@
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import type { Facts } from '../../model/facts/facts';
 import type { NvmlHealth } from '../../model/facts/nvml';
 import type { Machine } from '../../model/machine';

@@ -1,6 +1,6 @@
 import type { Gpu } from '../../model/machine';
 import type { Failure } from '../../model/outcome';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, notApplicable, pass, type Check } from '../check';
 import { healthOf, notRead } from './readings';

@@ -1,5 +1,5 @@
 // Power limits and clocks that someone has set low. They are settings, and never the hardware's fault.
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import { isLaptopGpu } from '../../inventory/gpu-kind';
 import { isVgpu } from '../../inventory/platform';
 import type { NvmlSample } from '../../model/facts/nvml';

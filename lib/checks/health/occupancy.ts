@@ -1,4 +1,4 @@
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import { isOffLimitsToHeavyTests } from '../../inventory/eligibility';
 import type { Gpu, Machine } from '../../model/machine';
 import { reaches } from '../../model/options';

@@ -1,4 +1,4 @@
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import type { HostFacts } from '../../model/facts/host';
 import type { Gpu } from '../../model/machine';
 import { finding, type KnownFinding } from '../../problems/finding';

@@ -1,4 +1,4 @@
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { logsXids } from '../../inventory/platform';
 import type { HostFacts } from '../../model/facts/host';
 import type { DriverLines } from '../../model/facts/kernel-log';
@@ -7,7 +7,7 @@ import { normalisePciAddress } from '../../model/pci';
 import { counted } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { decidingXid, judgeXid } from '../../problems/xid-policy';
+import { decidingXid, judgeXid } from '../../problems/hardware/xid-policy';
 import { judged, notApplicable, skip, type Check } from '../check';
 import { earlierBootFindings } from '../xids/earlier-boots';
 import { stateOfFabric, stateOfGpu } from '../xids/gpu-state';

@@ -1,6 +1,6 @@
 // Judges what a package's binaries show against the driver and the chosen GPUs.
 import { basename } from 'node:path';
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import type { GpuCode, InspectedPackage, ProgramBuild } from '../../model/facts/programs';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { majorOf } from '../python/wheels';

@@ -1,6 +1,6 @@
 // How to get the right build of each known package, or the libraries that it lacks, with the user's own tool.
 import { join } from 'node:path';
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { prefixOf } from '../../host/python/installer';
 import type { PythonInstall } from '../../model/facts/python';
 import { majorVersionOf, toolkitStemOf } from '../../programs/nvidia-libraries';

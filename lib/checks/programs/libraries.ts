@@ -1,6 +1,6 @@
 // Findings about the libraries that a build loads.
 import { dirname, normalize } from 'node:path';
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import type { MissingLibrary, ProgramBuild, UnfitLibrary } from '../../model/facts/programs';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { isDriverLibrary, toolkitStemOf } from '../../programs/nvidia-libraries';

@@ -1,4 +1,4 @@
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import { describeFailure } from '../../model/outcome';
 import { compareVersions } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';

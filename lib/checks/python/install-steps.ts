@@ -1,5 +1,5 @@
 // The commands that replace a Python package with a build that fits, keeping its version wherever that is possible.
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { prefixOf } from '../../host/python/installer';
 import type { PythonInstall } from '../../model/facts/python';
 import type { Machine } from '../../model/machine';

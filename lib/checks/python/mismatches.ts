@@ -1,5 +1,5 @@
 // Packages that were built for another torch or CUDA, and wheels that write the same files.
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { prefixOf } from '../../host/python/installer';
 import type { InspectedPackage } from '../../model/facts/programs';
 import type { PythonInstall, TorchBuild } from '../../model/facts/python';

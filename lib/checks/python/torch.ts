@@ -1,5 +1,5 @@
 import { shellWord } from '../../advice/shell';
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import { describeEnding } from '../../host/python/child';
 import { ONE_LINER } from '../../host/python/torch-run';
 import type { PythonInstall, TorchRun } from '../../model/facts/python';

@@ -3,7 +3,7 @@ import { freeBytesOf } from '../../inventory/eligibility';
 import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure } from '../../model/outcome';
 import { formatBytes } from '../../model/units';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { pass, type Check } from '../check';
 import { licenceRefusal } from '../health/licence';

@@ -1,4 +1,4 @@
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import { valueOf } from '../../model/outcome';
 import { compareVersions, formatCudaVersion } from '../../model/units';
 import { finding } from '../../problems/finding';

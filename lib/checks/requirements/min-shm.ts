@@ -1,4 +1,4 @@
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import { formatBytes, GiB } from '../../model/units';
 import { finding } from '../../problems/finding';
 import { judged, pass, unjudged, type Check } from '../check';

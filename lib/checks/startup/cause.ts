@@ -1,7 +1,7 @@
 import type { Machine } from '../../model/machine';
 import { describeFailure, valueOf } from '../../model/outcome';
 import { counted, formatBytes } from '../../model/units';
-import { codeOfCudaError, CUDA_ERROR } from '../../problems/cuda-errors';
+import { codeOfCudaError, CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { hiddenDevices } from '../environment/visible-devices';
 import { describeFabric, fabricManagerSteps } from '../health/fabric';

@@ -1,8 +1,8 @@
 // Causes between a working driver and this process: containers, cgroups and the files in /dev.
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import type { DeviceNode } from '../../model/facts/host';
 import { describeFailure } from '../../model/outcome';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding } from '../../problems/finding';
 import type { CauseFinder, StartupFailure } from './failure';
 

@@ -1,8 +1,8 @@
 // Why the loaded driver cannot use a GPU that is on the bus, as far as the kernel log says.
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import type { HostFacts } from '../../model/facts/host';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { decidingXid, isFault } from '../../problems/xid-policy';
+import { decidingXid, isFault } from '../../problems/hardware/xid-policy';
 import { judgeLogged, loggedFaults, xidsAt } from '../xids/logged-xids';
 import { driverLogLine } from './failure';
 

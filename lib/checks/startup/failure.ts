@@ -2,7 +2,7 @@ import type { CudaLibrary } from '../../model/facts/cuda';
 import type { Facts } from '../../model/facts/facts';
 import type { DeviceNode, HostFacts } from '../../model/facts/host';
 import { errorOf, valueOf, type DriverError } from '../../model/outcome';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import type { KnownFinding } from '../../problems/finding';
 
 /** The facts of a failed start, as each CauseFinder needs them. */

@@ -1,4 +1,4 @@
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import {
   driverFailureOf,
   resolveTries,

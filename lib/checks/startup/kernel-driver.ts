@@ -1,5 +1,5 @@
 // Causes below the libraries: the hardware and the kernel module.
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { counted } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding } from '../../problems/finding';

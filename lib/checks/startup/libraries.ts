@@ -1,11 +1,11 @@
 // Causes that lie in which libcuda.so.1 was loaded, or in there being none.
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import type { Facts } from '../../model/facts/facts';
 import type { LibcudaCopy } from '../../model/facts/host';
 import { describeFailure, valueOf } from '../../model/outcome';
 import { compareVersions } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
-import { CUDA_ERROR } from '../../problems/cuda-errors';
+import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { ASK_FOR_GPUS } from './device-access';
 import { describeCapabilities, lacksCapability } from './driver-capabilities';

@@ -1,5 +1,5 @@
 import { basename, dirname, normalize } from 'node:path';
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import type { CudaLibrary } from '../../model/facts/cuda';
 import type { HostFacts } from '../../model/facts/host';
 

@@ -5,7 +5,7 @@ import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { counted } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { decidingXid, judgeRaised } from '../../problems/xid-policy';
+import { decidingXid, judgeRaised } from '../../problems/hardware/xid-policy';
 import { judged, skip } from '../check';
 import { healthOf, NVML_GPU_IS_LOST } from '../health/readings';
 import { needsRecovery } from '../xids/gpu-state';

@@ -1,4 +1,4 @@
-import type { FixStep } from '../../advice/steps';
+import type { FixStep } from '../../problems/steps';
 import { resolveAttempts } from '../../inventory/attempts';
 import { expectedSpeedsOf } from '../../inventory/expected-speeds';
 import { gpusOf, kindOf, routeOf, touches, type Pair, type Route } from '../../inventory/peer-routes';

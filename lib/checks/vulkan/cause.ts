@@ -1,4 +1,4 @@
-import { step, type FixStep } from '../../advice/steps';
+import { step, type FixStep } from '../../problems/steps';
 import { driverLibrary, NVIDIA_VULKAN_LIBRARY } from '../../host/vulkan-setup';
 import { SOFTWARE_RENDERER } from '../../inventory/vulkan-match';
 import type { Facts } from '../../model/facts/facts';

@@ -1,4 +1,4 @@
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import { driverFailureOf, resolveTries } from '../../inventory/attempts';
 import { hasNoVulkanDriver, matchVulkanDevice, NO_VULKAN_DRIVER } from '../../inventory/vulkan-match';
 import type { FenceFacts } from '../../model/facts/vulkan';

@@ -5,7 +5,7 @@ import { groupBy } from '../../model/group-by';
 import type { Gpu, Machine } from '../../model/machine';
 import { normalisePciAddress } from '../../model/pci';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { decidingXid, isFault, judgeXid } from '../../problems/xid-policy';
+import { decidingXid, isFault, judgeXid } from '../../problems/hardware/xid-policy';
 import { formatAge, judgeLogged, xidsAt } from './logged-xids';
 
 const FAULTS_QUOTED = 5;

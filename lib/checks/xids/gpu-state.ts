@@ -1,7 +1,7 @@
 // What the readings say of a GPU now, in the terms of the Xid policy.
 import type { Gpu, Machine } from '../../model/machine';
 import type { NvmlHealth } from '../../model/facts/nvml';
-import type { GpuState } from '../../problems/xid-policy';
+import type { GpuState } from '../../problems/hardware/xid-policy';
 import { healthOf, NVML_GPU_IS_LOST } from '../health/readings';
 
 /** Timed out, lost, reset required and unknown. Other errors only say that a reading is not offered. */

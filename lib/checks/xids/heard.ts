@@ -1,10 +1,10 @@
 // The Xids that NVML reported while `watch` ran. They need no kernel log, which a service can rarely read.
-import { step } from '../../advice/steps';
+import { step } from '../../problems/steps';
 import type { Gpu, Machine } from '../../model/machine';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { decidingXid, FRESH_SECONDS, judgeXid } from '../../problems/xid-policy';
-import { describeXid } from '../../problems/xids';
+import { decidingXid, FRESH_SECONDS, judgeXid } from '../../problems/hardware/xid-policy';
+import { describeXid } from '../../problems/hardware/xids';
 import { stateOfGpu } from './gpu-state';
 import { formatAge } from './logged-xids';
 

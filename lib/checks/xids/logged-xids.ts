@@ -3,7 +3,7 @@ import type { HostFacts } from '../../model/facts/host';
 import type { LoggedXid } from '../../model/facts/kernel-log';
 import { normalisePciAddress } from '../../model/pci';
 import { counted } from '../../model/units';
-import { isFault, judgeXid, type GpuState, type JudgedXid } from '../../problems/xid-policy';
+import { isFault, judgeXid, type GpuState, type JudgedXid } from '../../problems/hardware/xid-policy';
 
 const XIDS_QUOTED = 3;
 

@@ -1,4 +1,4 @@
-import { CUDA_ERRORS } from '../../../lib/problems/cuda-errors';
+import { CUDA_ERRORS } from '../../../lib/problems/driver/cuda-errors';
 
 /** Programs meet these in normal work, and carry on. */
 const HARMLESS = [4, 600, 704, 705];

@@ -1,0 +1,220 @@
+// Every CUDA error in each of its spellings, derived from the table of errors.
+import { CUDA_ERRORS, type CudaError } from './cuda-errors';
+import type { Passage } from '../logs/passage';
+import { SPARE_ALLOCATION } from '../memory/rules';
+import type { Meaning, Rule } from '../logs/rule';
+
+/** Programs meet these in normal work or while exiting, and carry on. */
+const HARMLESS = new Set([4, 600, 704, 705]);
+/** Other software prints the same words, so they count only as the outcome of a CUDA call. */
+const EVERYDAY_TEXTS = new Set([1, 2, 3, 401, 709, 716, 800, 801, 802, 999]);
+const AS_CUDA_OUTCOME =
+  /(?:cuda|CUDA|Cuda|\bcu[A-Z]|GPUassert|GPU (?:error|assert)|\.cuh?\b).{0,160}(?:[:'"([=>,-]|\d\)?|[Ee]rror|[Ff]ail(?:ed|ure)|with)\s*$/;
+const HOST_ERROR =
+  /UNKNOWN ERROR \((?!999|-1)|Kill(?:ed)? process|NVML|nvidia-smi|device handle|\b[Ee]rrno\b|OSError/;
+const NOT_ITS_FAILURE = new RegExp(`${HOST_ERROR.source}|${SPARE_ALLOCATION.source}`);
+const WHILE_STARTING =
+  /cuInit|(?<![a-z])init|Initiali[sz]|Get_?Device_?Count|device_count|Set_?Device|is_available|capable device|number of CUDA|gpu_info|create (?:a )?CUDA context/i;
+
+/** The runtime's own numbers before CUDA 10.1, where they have not been given out again. */
+const OLD_NUMBERS = { 30: 999, 38: 100, 39: 214, 48: 209, 59: 710, 73: 715, 74: 716, 77: 700 };
+
+/** Drivers and bindings that word an error differently from today's runtime. */
+const OTHER_TEXTS: Record<number, string[]> = {
+  46: ['CUDA-capable devices are busy or unavailable', 'CUDA-capable device is busy or unavailable'],
+  209: ['no kernel image is available', 'no binary for GPU'],
+  220: ['uncorrectable NVLink error detected'],
+  222: ['PTX was compiled with an unsupported toolchain'],
+  700: [
+    'illegal memory access was encountered',
+    'CUDA error: an illegal memory access',
+    'CUDA illegal memory access',
+    'Illegal address in CUDA',
+    'Illegal address in cuCtxSynchronize',
+  ],
+  702: ['Launch exceeded timeout', 'launch timed out and was terminated'],
+  803: ['unsupported display driver / cuda driver combination'],
+  804: ['forward compatibility was attempted'],
+};
+
+function meaningOf({ number, code, text }: CudaError): Meaning {
+  if (number === 710) {
+    return {
+      code,
+      weight: 'vague',
+      summary: 'A device-side assert failed',
+      note: "Most are on an index out of range. This one's own line, which goes to stderr, would tell.",
+      follows: ['device-assert-value'],
+    };
+  }
+  // An old build on a new GPU is the usual cause, but mixed toolkit versions give it too.
+  if (number === 98) return { code, weight: 'vague' };
+  if (code === 'compat-driver-conflict') return { code, barring: 'compat-banner' };
+  // In a job's log this is mostly the program's own mistake, so finding the call comes first.
+  if (code === 'driver-call-failed')
+    return {
+      code,
+      weight: 'vague',
+      summary: `A CUDA call failed: ${text}`,
+      advice: ['get-true-stack-trace'],
+    };
+  return code === 'kernel-fault'
+    ? { code, summary: `A kernel stopped with a GPU exception: ${text}` }
+    : { code };
+}
+
+const KNOWN = CUDA_ERRORS.filter(({ number }) => !HARMLESS.has(number));
+
+function rulesOf(error: CudaError): Rule[] {
+  const { number, text, driverName, runtimeName } = error;
+  const names = [runtimeName, ...(driverName === null ? [] : [driverName])];
+  const patterns = EVERYDAY_TEXTS.has(number)
+    ? [
+        { phrases: [...names, `CUDA error: ${text}`], unless: SPARE_ALLOCATION },
+        { phrases: [text], before: AS_CUDA_OUTCOME, unless: NOT_ITS_FAILURE },
+        { phrases: [`${text} in`], after: /^ (?:cu[A-Z]|CUDA)/ },
+      ]
+    : [{ phrases: [...names, text, ...(OTHER_TEXTS[number] ?? [])] }];
+  return patterns.flatMap((pattern): Rule[] => {
+    const plain = { ...pattern, ...meaningOf(error) };
+    if (number === 3)
+      return [plain, { ...pattern, code: 'fork-after-cuda-init', given: 'forked', barring: 'spawned' }];
+    if (number !== 999) return [plain];
+    return [
+      { ...plain, near: WHILE_STARTING },
+      { ...pattern, ...meaningOf({ ...error, code: 'driver-call-failed' }) },
+    ];
+  });
+}
+
+/** A bare number is too little to report an error that has no usual cause. */
+const BY_NUMBER = new Map(
+  KNOWN.filter(({ code }) => code !== 'driver-call-failed').map((error): [number, Meaning] => [
+    error.number,
+    // Ollama tries its runtimes from the newest down, and gets 35 until one fits.
+    error.number === 35 ? { ...meaningOf(error), barring: 'gpu-found' } : meaningOf(error),
+  ]),
+);
+for (const [old, current] of Object.entries(OLD_NUMBERS)) {
+  const meaning = BY_NUMBER.get(current);
+  if (meaning) BY_NUMBER.set(Number(old), meaning);
+}
+/** A call's bare result is often a trace, with the program's own account of it to follow. */
+const BY_RESULT = new Map(
+  [...BY_NUMBER].map(([number, meaning]): [number, Meaning] => [number, { ...meaning, weight: 'vague' }]),
+);
+
+function numberIn(part: 'before' | 'after' | 'onward', pattern: RegExp, meanings = BY_NUMBER) {
+  return (passage: Passage) => {
+    const meaning = meanings.get(Number(pattern.exec(passage[part])?.[1]));
+    return meaning?.code === 'cuda-init-unknown' && !WHILE_STARTING.test(passage.around)
+      ? undefined
+      : meaning;
+  };
+}
+
+/** In a sentence about CUDA. Below 200 the same numbers are exit codes, so fewer words may lead to them. */
+function inSentence([number, meaning]: [number, Meaning]): Rule[] {
+  if (number < 34 || number === 98 || number in OLD_NUMBERS) return [];
+  const leads = number < 200 ? ['error'] : ['error', 'error code', 'returned', 'status', 'result'];
+  return [
+    {
+      ...meaning,
+      phrases: leads.map((lead) => `${lead} ${number}`),
+      before: /(?:\b(?:cuda|CUDA|Cuda)(?![-_./:\d])|\bcu[A-Z]|PhysX).{0,80}$/,
+      after: /^(?![.:/-]\d)/,
+      unless: /\bexit|HTTP|\*\*\*|errno|nvcc|NVML/i,
+      near: number === 999 ? WHILE_STARTING : undefined,
+    },
+  ];
+}
+
+const GAP = String.raw`[\s:=()[\]#'",-]`;
+const FILLER = `(?:(?:code|returned|returns|err|error|status|result|failed|failure|with|number|no|is|ret|CUresult)${GAP}+)`;
+/** Not the start of a version, a time, a duration or a count. */
+const NUMBER = String.raw`(\d{1,3})\b(?![.:/-]\d| ?(?:[mun]?s|%|times|errors?|of|bytes|[KMG]i?B)\b)`;
+
+export const CUDA_RULES: Rule[] = [
+  ...KNOWN.flatMap(rulesOf),
+  ...[...BY_NUMBER].flatMap(inSentence),
+  // These two are rare enough elsewhere that a GPU in the lines around them will do.
+  {
+    code: 'fabric-not-ready',
+    phrases: ['system not yet initialized'],
+    near: /cuda|gpu|nvidia|device vector/i,
+  },
+  {
+    code: 'misaligned-address',
+    phrases: ['misaligned address'],
+    before: /(?:^|[:>('"])\s*$/,
+    near: /cuda|gpu/i,
+  },
+  {
+    phrases: [
+      'CUDA error',
+      'CUDA err',
+      'CUDA failure',
+      'CUDA runtime error',
+      'CUDA driver error',
+      'CUDA API error',
+      'CUDA failed',
+      'CUDA call failed',
+      'CUDA initialization failure',
+      'cudaError_t',
+      'CUresult',
+      'UNKNOWN_CUDA_ERROR',
+      'cudart init failure',
+      'cuda driver library init failure',
+      'nvcuda init failure',
+      'cuda driver library failed to get device context',
+    ],
+    lookUp: numberIn('after', new RegExp(`^${GAP}*${FILLER}{0,4}${NUMBER}`, 'i')),
+  },
+  {
+    phrases: [
+      'cuInit',
+      'cuInit(0)',
+      'cuCtxCreate',
+      'cuCtxSynchronize',
+      'cuStreamSynchronize',
+      'cuDevicePrimaryCtxRetain',
+      'cuModuleLoadData',
+      'cuModuleLoadDataEx',
+      'cuMemAlloc',
+      'cudaGetDeviceCount',
+      'cudaSetDevice',
+      'cudaMalloc',
+      'cudaMemcpy',
+      'cudaDeviceSynchronize',
+      'cudaStreamSynchronize',
+    ],
+    lookUp: numberIn('after', new RegExp(`^${GAP}+${FILLER}{1,4}${NUMBER}`, 'i'), BY_RESULT),
+  },
+  // The CUDA samples' checkCudaErrors, Caffe's CHECK_EQ, and Numba.
+  { phrases: ['CUDA error at'], lookUp: numberIn('after', /\bcode=(\d{1,3})\b/) },
+  { phrases: ['error == cudaSuccess'], lookUp: numberIn('after', /^ \((\d{1,3}) vs\. 0\)/) },
+  {
+    phrases: ['Call to'],
+    lookUp: numberIn('before', /\[(\d{1,3})\] $/),
+    after: /^ cu[A-Z]/,
+    readsEveryRepeat: true,
+  },
+  // TensorRT, and older PyTorch.
+  { phrases: ['Cuda Error in'], lookUp: numberIn('after', /^ \w+: (\d{1,3})(?: \(|\s*$)/, BY_RESULT) },
+  { phrases: ['THCudaCheck FAIL'], lookUp: numberIn('after', /\berror=(\d{1,3})\b/, BY_RESULT) },
+  { phrases: ['memcpy failed fail'], lookUp: numberIn('onward', /^[^!]*! *(\d{1,3})\b/) },
+  { phrases: ['PhysX error', 'GPU Narrowphase'], lookUp: numberIn('after', /\bfail(?:ed)?!+ +(\d{1,3})\b/) },
+  {
+    code: 'driver-call-failed',
+    weight: 'vague',
+    summary: 'A CUDA call inside NCCL failed',
+    advice: ['show-nccl-cuda-error'],
+    phrases: ['unhandled cuda error', 'ncclUnhandledCudaError'],
+  },
+  {
+    code: 'driver-call-failed',
+    weight: 'vague',
+    summary: 'A CUDA call inside TensorRT failed',
+    phrases: ["instance of 'nvinfer1::CudaError'"],
+  },
+];

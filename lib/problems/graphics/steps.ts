@@ -1,0 +1,100 @@
+import { LINUX_OR_WSL, WINDOWS_DRIVER } from '../../advice/situation';
+import type { StepTable } from '../../advice/step';
+
+/** Steps for Vulkan, EGL and GPU physics. */
+export const GRAPHICS_STEPS = {
+  'check-vulkan': [{ text: 'find out which part of Vulkan is missing', command: 'gpu-doctor --vulkan' }],
+  'install-vulkan-loader': [
+    {
+      text: 'install the Vulkan loader and the libraries that the driver needs, as root',
+      command: 'apt install libvulkan1 libegl1 libxext6',
+      when: { os: LINUX_OR_WSL, distribution: ['ubuntu', 'debian', 'jetson'] },
+    },
+    {
+      text: 'install the Vulkan loader and the libraries that the driver needs, as root',
+      command: 'dnf install vulkan-loader libglvnd-egl libXext',
+      when: { os: LINUX_OR_WSL, distribution: ['fedora'] },
+    },
+    {
+      text: 'install the Vulkan loader and the libraries that the driver needs, as root',
+      command: 'pacman -S vulkan-icd-loader libglvnd libxext',
+      when: { os: LINUX_OR_WSL, distribution: ['arch'] },
+    },
+    {
+      text: "install the distribution's packages of libvulkan.so.1, libEGL.so.1 and libXext.so.6",
+      when: { os: LINUX_OR_WSL, distribution: ['suse', 'nixos', 'other'] },
+    },
+    {
+      text: 'reinstall the NVIDIA driver, which brings the Vulkan loader with it',
+      when: { os: ['windows'] },
+    },
+  ],
+  'clear-vulkan-variables': [
+    {
+      text: 'remove VK_ICD_FILENAMES and VK_DRIVER_FILES from the environment if they name a file that no longer exists',
+    },
+  ],
+  'select-nvidia-vulkan': [
+    { text: "point VK_DRIVER_FILES at NVIDIA's manifest, nvidia_icd.json, alone", when: { os: ['linux'] } },
+    {
+      text: 'choose "High performance" for the program in the Graphics settings of Windows',
+      when: { os: ['windows'] },
+    },
+  ],
+  'render-less': [{ text: 'try fewer cameras or a smaller scene' }],
+  'raise-descriptor-limit': [
+    {
+      text: 'raise the limit on open files in the shell that starts the job',
+      command: 'ulimit -n 65536',
+      when: { os: LINUX_OR_WSL },
+    },
+  ],
+  'use-fewer-fences': [{ text: 'use fewer cameras, or fewer rendering processes on each GPU' }],
+  'check-fences': [
+    { text: "see whether there is room for the job's fences now", command: 'gpu-doctor --fences 1024' },
+  ],
+  'find-egl-library': [
+    {
+      text: "look for NVIDIA's EGL library",
+      command: 'ldconfig -p | grep libEGL_nvidia',
+      when: { os: ['linux'] },
+    },
+  ],
+  'check-egl-vendor-file': [
+    { text: 'check that /usr/share/glvnd/egl_vendor.d/10_nvidia.json exists', when: { os: ['linux'] } },
+  ],
+  'use-other-gl-backend': [
+    {
+      text: "choose another OpenGL backend, such as GLFW, since NVIDIA's EGL driver exists only on Linux",
+      when: { os: WINDOWS_DRIVER },
+    },
+  ],
+  'raise-physx-capacity': [
+    { text: "raise the capacity that the message names, in the simulator's GPU settings" },
+  ],
+  'simplify-physx-scene': [
+    { isAlternative: true, text: 'use fewer parallel environments, or simpler collision shapes' },
+  ],
+  'choose-physx-gpu': [
+    {
+      text: 'choose the GPU with CUDA_VISIBLE_DEVICES, and call it cuda:0 in the program',
+      when: { scheduler: ['none'] },
+    },
+  ],
+  'raise-descriptor-limit-to': [
+    {
+      text: 'raise the limit on open files in the shell that starts the job',
+      command: 'ulimit -n {{limit}}',
+      when: { os: LINUX_OR_WSL },
+    },
+  ],
+  'show-fence-users': [
+    {
+      text: "see the other processes on the GPU, since they all share the driver's supply of fences",
+      command: 'nvidia-smi',
+    },
+  ],
+  'raise-physx-setting': [
+    { text: 'set {{setting}} (gpu_{{setting}} in Isaac) well above {{size}}, since the need can grow' },
+  ],
+} as const satisfies StepTable;

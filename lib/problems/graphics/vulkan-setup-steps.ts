@@ -1,0 +1,101 @@
+import { LINUX_OR_WSL } from '../../advice/situation';
+import type { StepTable } from '../../advice/step';
+
+/** Steps for the part of a Vulkan installation that a live check has found at fault. */
+export const VULKAN_SETUP_STEPS = {
+  'install-system-library': [
+    {
+      text: 'install it, as root',
+      command: 'apt install {{apt}}',
+      when: { os: LINUX_OR_WSL, distribution: ['ubuntu', 'debian', 'jetson'] },
+    },
+    {
+      text: 'install it, as root',
+      command: 'dnf install {{dnf}}',
+      when: { os: LINUX_OR_WSL, distribution: ['fedora'] },
+    },
+    {
+      text: 'install it, as root',
+      command: 'pacman -S {{pacman}}',
+      when: { os: LINUX_OR_WSL, distribution: ['arch'] },
+    },
+    {
+      text: "install the distribution's package that holds {{file}}",
+      when: { os: LINUX_OR_WSL, distribution: ['suse', 'nixos', 'other'] },
+    },
+    { text: 'reinstall the NVIDIA driver, which brings it', when: { os: ['windows'] } },
+  ],
+  'install-graphics-libraries': [
+    {
+      text: 'install the graphics part of the same driver, libnvidia-gl-{{branch}} or libnvidia-gl-{{branch}}-server',
+      when: { distribution: ['ubuntu'] },
+      onHost: true,
+    },
+    {
+      text: 'install the graphics part of the same driver, nvidia-vulkan-icd',
+      when: { distribution: ['debian'] },
+      onHost: true,
+    },
+    {
+      text: 'install the OpenGL and Vulkan libraries of driver {{branch}}, which a headless or compute-only install leaves out',
+      when: { distribution: ['fedora', 'suse', 'arch', 'nixos', 'jetson', 'other'] },
+      onHost: true,
+    },
+    { text: 'reinstall the NVIDIA driver', when: { os: ['windows'] } },
+  ],
+  'name-vulkan-manifest': [
+    {
+      text: "point the Vulkan loader at NVIDIA's manifest",
+      command: 'export VK_ICD_FILENAMES={{path}}',
+      when: { os: LINUX_OR_WSL },
+    },
+    {
+      text: "point the Vulkan loader at NVIDIA's manifest",
+      command: '$env:VK_ICD_FILENAMES = Convert-Path {{path}}',
+      when: { os: ['windows'] },
+    },
+  ],
+  'remove-variable': [
+    { text: 'remove the variable', command: 'unset {{variable}}', when: { os: LINUX_OR_WSL } },
+    { text: 'remove the variable', command: 'Remove-Item Env:{{variable}}', when: { os: ['windows'] } },
+  ],
+  'mount-vulkan-manifest': [
+    {
+      text: 'start the container with `--runtime=nvidia`, which mounts the manifest',
+      when: { container: ['docker'], gpuInjection: ['hook'] },
+    },
+  ],
+  'write-vulkan-manifest': [
+    {
+      text: 'write a manifest of your own and name it, which needs no root',
+      command: 'echo {{json}} > ~/nvidia_icd.json && export {{variable}}=~/nvidia_icd.json',
+      when: { os: LINUX_OR_WSL },
+    },
+    { text: 'reinstall the NVIDIA driver, which registers its manifest', when: { os: ['windows'] } },
+  ],
+  'repair-vulkan-library': [
+    {
+      text: 'correct the manifest, or install what `ldd` finds missing from {{library}}',
+      when: { os: LINUX_OR_WSL },
+    },
+  ],
+  'use-graphics-mig-profile': [{ text: 'use an instance whose profile ends in +gfx' }],
+  'render-on-whole-gpu': [{ text: 'render on a whole GPU, with MIG off' }],
+  'render-outside-wsl': [{ text: 'render on Windows itself, or on a Linux machine', when: { os: ['wsl'] } }],
+  'render-on-listed-gpu': [
+    { text: 'render on a GPU that Vulkan lists' },
+    { isAlternative: true, text: 'try without a display', command: 'unset DISPLAY', when: { os: ['linux'] } },
+  ],
+  'ask-vulkan-loader': [
+    {
+      text: 'ask the loader why',
+      command: 'VK_LOADER_DEBUG=error,warn,driver vulkaninfo --summary',
+      when: { os: LINUX_OR_WSL },
+    },
+    {
+      text: 'ask the loader why',
+      command: '$env:VK_LOADER_DEBUG = "error,warn,driver"; vulkaninfo --summary',
+      when: { os: ['windows'] },
+    },
+  ],
+} as const satisfies StepTable;

@@ -1,0 +1,77 @@
+import type { Problem } from '../problem';
+
+/** Ways in which a running job fails that only its log can show. */
+export const JOB_PROBLEMS = {
+  'tensor-device-mismatch': {
+    title: 'Tensors are on different devices',
+    blame: 'code',
+    meaning:
+      'One operation was given tensors on the CPU and on a GPU, or on two GPUs. The machine is not at fault.',
+    steps: ['move-tensors-to-one-device', 'register-tensors-with-model'],
+    searchText: [
+      'Expected all tensors to be on the same device, but found at least two devices',
+      'Input type (torch.FloatTensor) and weight type (torch.cuda.FloatTensor) should be the same',
+      "can't convert cuda:0 device type tensor to numpy",
+    ],
+  },
+  'graph-capture-failed': {
+    title: 'A CUDA graph could not be captured',
+    blame: 'code',
+    meaning:
+      'While a stream was being recorded into a graph, the program did something that cannot be recorded, ' +
+      'such as waiting for the GPU or copying a value to the host.',
+    steps: ['turn-graphs-off', 'keep-waits-out-of-capture'],
+    searchText: [
+      'operation not permitted when stream is capturing',
+      'operation failed due to a previous error during capture',
+    ],
+  },
+  'invalid-launch-configuration': {
+    title: 'A kernel was launched with sizes that the GPU does not allow',
+    blame: 'code',
+    meaning:
+      'The grid or the block was empty or too large, or the kernel asked for more registers or shared ' +
+      'memory than the GPU has. An empty or very large tensor is the usual reason.',
+    steps: ['get-true-stack-trace', 'check-launch-sizes'],
+    searchText: ['CUDA error: invalid configuration argument', 'too many resources requested for launch'],
+  },
+  'video-session-limit': {
+    title: 'The video encoder (NVENC) has no session left',
+    blame: 'capacity',
+    meaning:
+      'The driver allows GeForce cards only a few encoding sessions at once, across all programs. It ' +
+      'reports the limit as "out of memory" or "incompatible client key".',
+    steps: ['count-encoder-sessions', 'encode-fewer-streams', 'raise-encoder-session-limit'],
+    searchText: [
+      'OpenEncodeSessionEx failed: out of memory (10)',
+      'OpenEncodeSessionEx failed: incompatible client key (21)',
+    ],
+  },
+  'memlock-limit': {
+    title: 'RDMA cannot pin memory',
+    blame: 'environment',
+    meaning:
+      "InfiniBand and RoCE lock their buffers in RAM, and the process's limit on locked memory is too low " +
+      'for that.',
+    steps: ['show-memlock-limit', 'raise-memlock-limit'],
+    searchText: ['Call to ibv_reg_mr failed with error Cannot allocate memory', 'ibv_create_cq failed'],
+  },
+  'rank-failed-first': {
+    title: 'One rank stopped first, and the others failed because of it',
+    blame: 'undetermined',
+    meaning:
+      'One rank of a distributed job stopped for a reason of its own. The timeouts and lost connections ' +
+      'that the other ranks report follow from that.',
+    steps: ['fix-first-rank', 'record-rank-errors'],
+    searchText: ['ChildFailedError', 'Root Cause (first observed failure)'],
+  },
+  'gpu-library-crashed': {
+    title: 'The program crashed inside a GPU library',
+    blame: 'undetermined',
+    meaning:
+      'A segmentation fault happened inside libcuda, NCCL, cuDNN or the like. Mixed library versions, a bad ' +
+      'pointer from the program and a bug in the library can each cause it.',
+    steps: ['check-machine', 'look-for-foreign-libraries', 'try-another-library-version'],
+    searchText: ['segfault in libcuda.so', 'Caught signal 11 (Segmentation fault)'],
+  },
+} satisfies Record<string, Problem>;

@@ -1,0 +1,272 @@
+// Keeps what the scan finds, in bounded memory: for each kind of message, its first place in the latest run or boot that has it.
+import { meaningOf } from './match';
+import type { Passage } from './passage';
+import type { Phrase } from './phrase-finder';
+import { readDemand, type Demands } from '../graphics/physx-buffers';
+import { rankIn } from './prefixes';
+import { TRACEBACK_CLUES, type Boundary, type Clue, type Meaning, type Rule } from './rule';
+
+export interface Place {
+  /** Counted from 1. */
+  line: number;
+  /** The same, should the log turn out to end its lines with CR alone. */
+  lineByReturns: number;
+  /** Bytes from the start of the log. */
+  offset: number;
+  passage: Passage;
+}
+
+export type Clues = Map<Clue, Place>;
+
+/** Where the scan stands. */
+export interface Position {
+  readonly offset: number;
+  readonly lineBreaks: number;
+  /** Valid only until the scan goes on. */
+  passage: () => Passage;
+  place: () => Place;
+}
+
+/** Counts messages. One message often holds several phrases, and one line can hold a whole paste. */
+export class Repeats {
+  count = 0;
+  #line = -1;
+  #opener: object | undefined;
+
+  add(line: number, phrase: object): void {
+    if (line !== this.#line) [this.#line, this.#opener] = [line, phrase];
+    if (phrase === this.#opener) this.count++;
+  }
+}
+
+/** The messages of one kind within one run or boot. */
+export interface Sighting extends Place {
+  kind: MessageKind;
+  /** Which run of the program, or for the kernel's messages which boot, counted from 0. */
+  period: number;
+  lastOffset: number;
+  /** The clues of its run, and those of its own traceback. */
+  runClues: Clues;
+  tracebackClues: Clues;
+  /** For a timeout, every rank that reported it. */
+  ranks: Set<number>;
+}
+
+export interface MessageKind {
+  meaning: Meaning;
+  /** The kernel logged it, so it belongs to a boot and not to a run. */
+  isFromKernel: boolean;
+  /** Its rule's place in the list. */
+  precedence: number;
+  /** Shared by all kinds of one code and weight. */
+  repeats: Repeats;
+  latest?: Sighting;
+  /** In the sections of an NVIDIA bug report that show the present. */
+  present?: Sighting;
+}
+
+export interface Recording {
+  kinds: MessageKind[];
+  /** Those of the last run. */
+  clues: Clues;
+  /** In the last run, the first exception of each rank, and the latest one that names no rank. */
+  exceptions: Map<number | null, Place>;
+  lastRun: { number: number; offset: number };
+  lastBoot: number;
+  /** By code, the most boots in which one source shows it. */
+  bootsWith: Map<string, number>;
+  isBugReport: boolean;
+  holdsOwnReport: boolean;
+  demands: Demands;
+}
+
+/** The period of whatever stands in those sections. */
+export const PRESENT = -1;
+const MOST_KINDS = 4000;
+const MOST_RANKS = 16_384;
+const MOST_EXCEPTIONS = 256;
+const TRACEBACK_BYTES = 8192;
+const OWN_REPORT_BYTES = 32_768;
+const FROM_KERNEL =
+  /NVRM|\bS?Xid\b|\bkernel:|^(?:\w+ *: ?\w+ *:|<\d>)? ?\[ *\d+\.\d{6}\] |nvidia-persistenced|\bsystemd\[/;
+
+export class Recorder {
+  readonly #position: Position;
+  readonly #kinds = new Map<Meaning, MessageKind[]>();
+  readonly #repeats = new Map<string, Repeats>();
+  readonly #demands: Demands = new Map();
+  readonly #boots = new Map<string, { count: number; last: number; most: number; source: number }>();
+  readonly #latestTracebackClues: Clues = new Map();
+  readonly #recentSightings: Sighting[] = [];
+  #clues: Clues = new Map();
+  #exceptions = new Map<number | null, Place>();
+  #run = { number: 0, offset: 0 };
+  #boot = 0;
+  /** A bug report repeats one boot in several files, so boots are counted within each. The journal's boots are source -1. */
+  #source = 0;
+  #sourcesSeen = 0;
+  #isBugReport = false;
+  #showsPresent = false;
+  #ownReportEnd = -1;
+
+  constructor(position: Position) {
+    this.#position = position;
+  }
+
+  /** False for a clue that this run has given already. */
+  wants(rule: Rule): boolean {
+    return !('clue' in rule && this.#clues.has(rule.clue));
+  }
+
+  kindOf(meaning: Meaning, passage: Passage, precedence: number): MessageKind {
+    const isFromKernel = FROM_KERNEL.test(passage.before + passage.phrase);
+    const { code, weight = 'error', summary = '' } = meaning;
+    const key = `${code} ${weight} ${weight === 'aside' ? summary : ''}`;
+    const repeats = this.#repeats.get(key) ?? new Repeats();
+    this.#repeats.set(key, repeats);
+    const kinds = this.#kinds.get(meaning) ?? [];
+    const alike =
+      this.#kinds.size < MOST_KINDS
+        ? kinds
+        : [...this.#kinds.values()].flat().filter((kind) => kind.repeats === repeats);
+    const known = alike.find((kind) => kind.isFromKernel === isFromKernel);
+    if (known) return known;
+    const kind = { meaning, isFromKernel, precedence, repeats };
+    this.#kinds.set(meaning, [...kinds, kind]);
+    return kind;
+  }
+
+  noteMessage(kind: MessageKind, phrase: Phrase<number>): void {
+    const { offset, lineBreaks } = this.#position;
+    if (offset < this.#ownReportEnd) return;
+    kind.repeats.add(lineBreaks, phrase);
+    const belongsToBoot = kind.isFromKernel || this.#isBugReport;
+    const period = this.#showsPresent ? PRESENT : belongsToBoot ? this.#boot : this.#run.number;
+    let sighting = this.#showsPresent ? kind.present : kind.latest;
+    if (sighting?.period !== period) {
+      sighting = this.#newSighting(kind, period);
+      kind[this.#showsPresent ? 'present' : 'latest'] = sighting;
+      if (belongsToBoot && !this.#showsPresent) this.#countBoot(kind.meaning.code);
+    }
+    sighting.lastOffset = offset;
+    if (kind.meaning.code === 'nccl-timeout' && sighting.ranks.size < MOST_RANKS) {
+      const rank = rankIn(this.#position.passage());
+      if (rank !== null) sighting.ranks.add(rank);
+    }
+  }
+
+  /** For a rule whose every match must be read. */
+  noteMatch(rule: Rule, phrase: Phrase<number>): void {
+    if ('boundary' in rule) this.#cross(rule.boundary);
+    else if ('clue' in rule) this.#noteClue(rule.clue);
+    else if ('exception' in rule) this.#noteException();
+    else if ('demand' in rule) {
+      const passage = this.#position.passage();
+      if (!readDemand(this.#demands, passage.phrase + passage.after) && this.#demands.size === 0)
+        readDemand(this.#demands, passage.onward);
+    } else {
+      const passage = this.#position.passage();
+      const meaning = meaningOf(passage, rule);
+      if (meaning) this.noteMessage(this.kindOf(meaning, passage, phrase.owner), phrase);
+    }
+  }
+
+  end(endsLinesWithReturns: boolean): Recording {
+    const kinds = [...this.#kinds.values()].flat();
+    if (endsLinesWithReturns) {
+      const sightings = kinds.flatMap(({ latest, present }) => [latest ?? [], present ?? []].flat());
+      for (const place of [...sightings, ...this.#clues.values(), ...this.#exceptions.values()])
+        place.line = place.lineByReturns;
+    }
+    return {
+      kinds,
+      clues: this.#clues,
+      exceptions: this.#exceptions,
+      lastRun: this.#run,
+      lastBoot: this.#boot,
+      bootsWith: new Map([...this.#boots].map(([code, { most }]) => [code, most])),
+      isBugReport: this.#isBugReport,
+      holdsOwnReport: this.#ownReportEnd !== -1,
+      demands: this.#demands,
+    };
+  }
+
+  #newSighting(kind: MessageKind, period: number): Sighting {
+    const { line, lineByReturns, offset, passage } = this.#position.place();
+    const tracebackClues: Clues = new Map();
+    for (const [name, clue] of this.#latestTracebackClues)
+      if (offset - clue.offset < TRACEBACK_BYTES) tracebackClues.set(name, clue);
+    const ranks = new Set<number>();
+    const sighting = {
+      line,
+      lineByReturns,
+      offset,
+      passage,
+      kind,
+      period,
+      lastOffset: offset,
+      runClues: this.#clues,
+      tracebackClues,
+      ranks,
+    };
+    const recent = this.#recentSightings;
+    recent.push(sighting);
+    while (offset - (recent[0] ?? sighting).offset >= TRACEBACK_BYTES) recent.shift();
+    return sighting;
+  }
+
+  #countBoot(code: string): void {
+    const boots = this.#boots.get(code) ?? { count: 0, last: -1, most: 0, source: this.#source };
+    if (boots.source !== this.#source) boots.count = 0;
+    if (boots.last !== this.#boot) boots.count++;
+    boots.source = this.#source;
+    boots.last = this.#boot;
+    boots.most = Math.max(boots.most, boots.count);
+    this.#boots.set(code, boots);
+  }
+
+  #noteClue(clue: Clue): void {
+    if (this.#isBugReport && clue === 'module-loaded' && !this.#showsPresent) return;
+    const place = this.#position.place();
+    if (!TRACEBACK_CLUES.some((each) => each === clue)) {
+      this.#clues.set(clue, place);
+      return;
+    }
+    this.#latestTracebackClues.set(clue, place);
+    for (const { offset, tracebackClues } of this.#recentSightings)
+      if (place.offset - offset < TRACEBACK_BYTES && !tracebackClues.has(clue))
+        tracebackClues.set(clue, place);
+  }
+
+  #noteException(): void {
+    const rank = rankIn(this.#position.passage());
+    if (rank === null || (!this.#exceptions.has(rank) && this.#exceptions.size < MOST_EXCEPTIONS))
+      this.#exceptions.set(rank, this.#position.place());
+  }
+
+  #cross(boundary: Boundary): void {
+    const { offset } = this.#position;
+    if (boundary === 'own-report') this.#ownReportEnd = offset + OWN_REPORT_BYTES;
+    else if (boundary === 'own-report-end')
+      this.#ownReportEnd = Math.min(
+        this.#ownReportEnd,
+        offset + this.#position.passage().lengthWithWrappedLines + 1,
+      );
+    else if (boundary === 'bug-report') this.#isBugReport = true;
+    else if (boundary === 'boot') this.#boot++;
+    else if (this.#isBugReport) this.#enterSection(boundary);
+    else if (boundary === 'run') {
+      this.#run = { number: this.#run.number + 1, offset };
+      this.#clues = new Map();
+      this.#exceptions = new Map();
+      this.#latestTracebackClues.clear();
+    }
+  }
+
+  #enterSection(boundary: Boundary): void {
+    if (boundary === 'run') return;
+    this.#showsPresent = boundary === 'present-section';
+    this.#source = boundary === 'earlier-file' ? ++this.#sourcesSeen : -1;
+    this.#boot++;
+  }
+}

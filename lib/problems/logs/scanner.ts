@@ -1,0 +1,151 @@
+// The fast scan. It finds the rules' phrases in raw bytes, and passes each match on to a Recorder.
+import { LineShapes } from './line-shapes';
+import { fits, meaningOf } from './match';
+import { Passage, REACH } from './passage';
+import { Cursor, PhraseFinder, startOfPhrase, type Phrase } from './phrase-finder';
+import { Recorder, type MessageKind, type Place, type Position, type Recording } from './recorder';
+import { RULES } from '../rules';
+import type { Rule } from './rule';
+
+export interface Scan extends Recording {
+  sizeBytes: number;
+  /** The end of the log, which tells how the job ended. */
+  tail: Buffer;
+}
+
+export interface ScannedLog extends Scan {
+  file: string | null;
+  /** Its cells run one by one, so no later output shows that an error was outlived. */
+  isNotebook?: true;
+}
+
+const WINDOW_BYTES = 512 * 1024;
+const TAIL_BYTES = 64 * 1024;
+const SHAPES_KEPT = 2000;
+
+/** What the lines of one shape are to one rule: a message of some kind, a match of another sort of rule, or nothing. */
+type Conclusion = MessageKind | 'fits' | null;
+
+let finder: PhraseFinder<number> | undefined;
+
+/** Takes a log as UTF-8 in pieces of any size, in constant memory. */
+export class Scanner implements Position {
+  readonly #finder = (finder ??= new PhraseFinder(
+    RULES.flatMap(({ phrases }, index) => phrases.map((text) => [text, index] as const)),
+  ));
+  readonly #window = Buffer.allocUnsafe(WINDOW_BYTES);
+  #bytes = this.#window;
+  #filled = 0;
+  /** How many bytes have left the window. */
+  #dropped = 0;
+  readonly #cursor = new Cursor();
+  readonly #shapes = new LineShapes();
+  readonly #conclusions: (Map<number, Conclusion | 'depends-on-context'> | undefined)[] = [];
+  readonly #recorder = new Recorder(this);
+  #phrase: Phrase<number> | undefined;
+
+  write(bytes: Uint8Array): void {
+    for (let taken = 0; taken < bytes.length;) {
+      const piece = bytes.subarray(taken, taken + WINDOW_BYTES - this.#filled);
+      this.#window.set(piece, this.#filled);
+      this.#filled += piece.length;
+      taken += piece.length;
+      if (this.#filled === WINDOW_BYTES) this.#slide();
+    }
+  }
+
+  end(): Scan {
+    this.#scan(this.#filled);
+    return {
+      ...this.#recorder.end(this.#cursor.lineFeeds === 0),
+      sizeBytes: this.#dropped + this.#filled,
+      tail: Buffer.from(this.#window.subarray(Math.max(0, this.#filled - TAIL_BYTES), this.#filled)),
+    };
+  }
+
+  get offset(): number {
+    return this.#dropped + this.#cursor.at;
+  }
+
+  get lineBreaks(): number {
+    return this.#cursor.lineFeeds + this.#cursor.carriageReturns;
+  }
+
+  passage(): Passage {
+    const { at } = this.#cursor;
+    const start = this.#phrase ? startOfPhrase(this.#bytes, at, this.#phrase) : -1;
+    return new Passage(this.#bytes, start === -1 ? at : start, at);
+  }
+
+  place(): Place {
+    const passage = this.passage();
+    const { lineFeeds, carriageReturns } = this.#cursor;
+    return {
+      line: lineFeeds - passage.breaks + 1,
+      lineByReturns: carriageReturns + 1,
+      offset: this.offset,
+      passage: passage.kept(),
+    };
+  }
+
+  #slide(): void {
+    this.#scan(WINDOW_BYTES - REACH);
+    const dropping = WINDOW_BYTES - TAIL_BYTES;
+    this.#window.copyWithin(0, dropping);
+    this.#filled -= dropping;
+    this.#cursor.at -= dropping;
+    this.#dropped += dropping;
+  }
+
+  #scan(limit: number): void {
+    const bytes = (this.#bytes = this.#window.subarray(0, this.#filled));
+    this.#shapes.forget();
+    for (let phrases; (phrases = this.#finder.advance(bytes, limit, this.#cursor));) {
+      let shape: number | undefined;
+      for (const phrase of phrases) {
+        const rule = RULES[phrase.owner];
+        if (!rule || !this.#recorder.wants(rule)) continue;
+        this.#phrase = phrase;
+        shape ??= this.#shapes.ofLine(bytes, this.#cursor.at);
+        // Two phrases of one rule can end at the same place.
+        const conclusion = this.#conclude(
+          phrase,
+          rule,
+          shape ^ (2 * phrase.letters + Number(phrase.oneWord)),
+        );
+        if (conclusion === 'fits') this.#recorder.noteMatch(rule, phrase);
+        else if (conclusion) this.#recorder.noteMessage(conclusion, phrase);
+      }
+    }
+  }
+
+  /** What the neighbouring lines had a part in is kept under the shape of those lines too, so a repeat never borrows another's answer. */
+  #conclude(phrase: Phrase<number>, rule: Rule, lineShape: number): Conclusion {
+    const known = (this.#conclusions[phrase.owner] ??= new Map<number, Conclusion | 'depends-on-context'>());
+    const { at } = this.#cursor;
+    const byLine = known.get(lineShape);
+    if (byLine !== undefined && byLine !== 'depends-on-context') return byLine;
+    const byContext = byLine && known.get(this.#shapes.ofContext(this.#bytes, at, lineShape));
+    if (byContext !== undefined && byContext !== 'depends-on-context') return byContext;
+
+    const start = startOfPhrase(this.#bytes, at, phrase);
+    const passage = start === -1 ? null : new Passage(this.#bytes, start, at);
+    const conclusion = passage && this.#read(passage, rule, phrase.owner);
+    const mayBeWrapped = (passage ? start : at - phrase.letters) < this.#shapes.lineStart;
+    if (known.size >= SHAPES_KEPT) known.clear();
+    if (byLine || mayBeWrapped || passage?.neighboursWereRead) {
+      known.set(lineShape, 'depends-on-context');
+      known.set(this.#shapes.ofContext(this.#bytes, at, lineShape), conclusion);
+    } else {
+      known.set(lineShape, conclusion);
+    }
+    return conclusion;
+  }
+
+  #read(passage: Passage, rule: Rule, precedence: number): Conclusion {
+    if (!fits(passage, rule)) return null;
+    if (!('code' in rule || ('lookUp' in rule && !rule.readsEveryRepeat))) return 'fits';
+    const meaning = meaningOf(passage, rule);
+    return meaning && this.#recorder.kindOf(meaning, passage, precedence);
+  }
+}

@@ -1,0 +1,241 @@
+// Builds that do not fit the GPU, and libraries that cannot be loaded.
+import type { Passage } from '../logs/passage';
+import type { Meaning, Rule } from '../logs/rule';
+import { combinations } from '../logs/wordings';
+
+const DRIVER_LIBRARY =
+  /^(?:libcuda\.so|libnvidia-(?:ml|encode|opticalflow)\.so|libnvcuvid\.so|nvcuda\.dll|nvml\.dll|nvEncodeAPI|nvcuvid\.dll|-lcuda$|-lnvidia-ml$)/i;
+const VIDEO_LIBRARY = /^(?:libnvidia-encode|libnvcuvid)\.so/;
+const TOOLKIT_LIBRARY =
+  /^(?:lib|-l)?(?:cudart|cublas|cudnn|cufft|curand|cusolver|cusparse|nvrtc|nvJitLink|nvToolsExt|nvvm|npp|nvjpeg|cutensor|cufile|zlibwapi|nccl\.so)/i;
+/** Frameworks look for TensorRT and CUPTI at every start, and do well without. */
+const OPTIONAL_LIBRARY = /^(?:lib)?(?:nvinfer|nvonnxparser|cupti)/i;
+const GRAPHICS_LIBRARY = /^lib(?:GLX_nvidia|vulkan)\.so/;
+const EGL_LIBRARY = /^libEGL(?:_nvidia)?\.so/;
+const FILE_NAME = String.raw`(\blib[\w.+-]{1,60}\.so(?:\.\d+)*|\b[\w-]{1,60}\.dll|-l[\w-]{1,30})`;
+const NAMED = {
+  before: new RegExp(String.raw`${FILE_NAME}[\s"'\x60:()]*$`),
+  after: new RegExp(
+    String.raw`^[\s"':[{]*(?:(?:module|library|dynamic|shared|CUDA|any of|the|DLL):? [\s'"{]*){0,3}(?:\S{0,150}[/\\])?${FILE_NAME}`,
+  ),
+};
+
+const meanings = new Map<string, Meaning>();
+/** Far more names than any real log holds. */
+const NAMES_KEPT = 200;
+
+function meaningOfMissing(name: string | undefined, tolerated: boolean): Meaning | undefined {
+  if (name === undefined) return undefined;
+  const summary = `${name} cannot be loaded`;
+  if (VIDEO_LIBRARY.test(name))
+    return {
+      code: 'driver-library-missing',
+      summary: `The driver's ${summary}`,
+      advice: ['give-container-video', 'install-encoder-library'],
+    };
+  if (DRIVER_LIBRARY.test(name))
+    return { code: 'driver-library-missing', summary: `The driver's ${summary}` };
+  if (GRAPHICS_LIBRARY.test(name)) return { code: 'vulkan-no-driver', summary: `Vulkan's ${summary}` };
+  if (EGL_LIBRARY.test(name)) return { code: 'egl-init-failed', summary: `EGL's ${summary}` };
+  if (OPTIONAL_LIBRARY.test(name))
+    return tolerated
+      ? undefined
+      : { code: 'cuda-library-missing', summary: `The CUDA library ${summary}`, weight: 'loose' };
+  if (!TOOLKIT_LIBRARY.test(name)) return undefined;
+  return {
+    code: 'cuda-library-missing',
+    summary: `The CUDA library ${summary}`,
+    weight: tolerated ? 'warning' : 'error',
+  };
+}
+
+/** Looks up the file that is named next to the phrase. */
+function missingFile(side: 'before' | 'after') {
+  return (passage: Passage): Meaning | undefined => {
+    const name = passage
+      .beside(side)
+      .map((text) => NAMED[side].exec(text)?.[1])
+      .find(Boolean);
+    if (name === undefined) return undefined;
+    // TensorFlow says this on being imported, also into a healthy PyTorch job. If it needs the GPU, more follows.
+    if (name.includes('cudart') && passage.around.includes('Ignore above cudart')) return undefined;
+    const tolerated = /dso_loader|Could not load dynamic library|UserWarning/.test(passage.line);
+    const key = `${name} ${String(tolerated)}`;
+    const meaning = meanings.get(key) ?? meaningOfMissing(name, tolerated);
+    if (meanings.size >= NAMES_KEPT) meanings.clear();
+    if (meaning) meanings.set(key, meaning);
+    return meaning;
+  };
+}
+
+export const BUILD_RULES: Rule[] = [
+  {
+    phrases: [
+      'cannot open shared object file',
+      'is not found or cannot be loaded',
+      'cannot found!',
+      'was not found',
+      'not found! Do you have a CUDA driver',
+      '(or one of its dependencies)',
+      'or one of its dependencies.',
+      'file too short',
+      'that Paddle depends on is not configured correctly',
+    ],
+    lookUp: missingFile('before'),
+    // Ollama tries many paths in turn. Windows error 1455 is a full paging file.
+    unless: /level=DEBUG|WinError 1455/,
+  },
+  {
+    phrases: [
+      ...combinations(
+        ['Cannot', 'Could not', "Couldn't", 'Unable to', 'Failed to'],
+        ['load', 'open', 'dlopen', 'locate'],
+      ),
+      'Could not find',
+      'Failure finding',
+      'Error loading shared library',
+      'load library failed',
+      'Failed to find dynamic library',
+      'ld: cannot find',
+      "NVIDIA-SMI couldn't find",
+    ],
+    lookUp: missingFile('after'),
+    // Ollama also tries the driver's 32-bit copies.
+    unless: /level=DEBUG|wrong ELF class/,
+  },
+  // Loaders also say so of each folder that they search.
+  {
+    code: 'driver-library-missing',
+    weight: 'loose',
+    phrases: combinations(
+      ['libcuda.so', 'libcuda.so.1', 'libnvidia-ml.so', 'libnvidia-ml.so.1'],
+      ['not found'],
+    ),
+  },
+  { code: 'cuda-library-missing', weight: 'loose', phrases: ['libcudart.so not found'] },
+  {
+    code: 'driver-library-missing',
+    phrases: ["Unable to load DLL 'nvcuda'", 'Unable to dynamically load the "cuda" shared library'],
+  },
+  {
+    code: 'driver-library-missing',
+    phrases: [
+      'NVML Shared Library Not Found',
+      'NVMLError_LibraryNotFound',
+      'could not load NVML library',
+      "NVML doesn't exist on this system",
+      'CUDA driver library cannot be found',
+      'Could not dynamically load CUDA',
+      'failed call to cuInit: UNKNOWN ERROR (303)',
+      'Failed to find libcuda.so',
+      'Could not open libcuda.so',
+      'nvcuda.dll not found',
+    ],
+  },
+  {
+    code: 'driver-library-missing',
+    phrases: ['libcuda.so.1, needed by'],
+    // Alone it is the linker's warning, and the link may still succeed.
+    near: /undefined reference/,
+  },
+
+  { code: 'driver-library-missing', phrases: ['ERROR_LIBRARY_NOT_FOUND'], before: /nvml/i },
+  {
+    code: 'cuda-library-missing',
+    phrases: [
+      'OrtSessionOptionsAppendExecutionProvider_Cuda: Failed to load shared library',
+      "CUDA_PATH is set but CUDA wasn't able to be loaded",
+      'Cannot load symbol cudnnCreateTensorDescriptor',
+      'Cannot load symbol cudnnCreate',
+      'Cannot load symbol cudnnGetVersion',
+      'Cannot load symbol cublasLtCreate',
+      'CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED',
+      'Cannot load cudnn shared library',
+      'libdevice not found at',
+      'libNVVM cannot be found',
+    ],
+  },
+  { code: 'cuda-library-missing', phrases: ['not found in the system path'], before: /lib(?:cu|nv|nccl)/ },
+  { code: 'cuda-library-missing', weight: 'vague', phrases: ['DLL load failed'], near: /cupy|pycuda/i },
+  { code: 'cuda-library-missing', phrases: ['Is it installed?'], before: /Unable to load (?:cu|CUDA)/ },
+  { code: 'cuda-library-missing', phrases: ['LoadLibrary failed with error 126'], near: /providers_cuda/ },
+  {
+    code: 'cuda-library-missing',
+    weight: 'warning',
+    phrases: [
+      'Cannot dlopen some GPU libraries',
+      'CUDA backend failed to initialize: Unable to load',
+      'Unable to use CUDA because of the following issues with CUDA components',
+      'must be at least as new as the version against which JAX was built',
+    ],
+  },
+  {
+    code: 'no-kernel-image',
+    weight: 'warning',
+    phrases: [
+      'is not compatible with the current PyTorch installation',
+      'PyTorch no longer supports this GPU because it is too old',
+      'The minimum required Cuda capability is',
+      'Minimum and Maximum cuda capability supported by this version of PyTorch',
+    ],
+  },
+  {
+    code: 'no-kernel-image',
+    phrases: [
+      'has no device code compatible with CUDA arch',
+      'CUDA binary kernel for this graphics card compute capability',
+    ],
+  },
+  // LLVM goes on with a generic target, which is enough for some kernels.
+  {
+    code: 'no-kernel-image',
+    weight: 'warning',
+    phrases: ['is not a recognized processor for this target'],
+    before: /sm_\d+a?' $/,
+  },
+  { code: 'no-kernel-image', phrases: ['but was built for'], after: /^ sm\d/ },
+  { code: 'no-kernel-image', phrases: ['Unsupported SM'], after: /^: 0x/ },
+  {
+    code: 'unsupported-ptx',
+    phrases: ['Unsupported .version'],
+    unless: /ptxas (?!application)/,
+    after: /^ \d+\.\d+; current version/,
+  },
+  {
+    code: 'cpu-only-build',
+    phrases: [
+      'Torch not compiled with CUDA enabled',
+      'CUDA execution provider is not enabled in this build',
+      'This CTranslate2 package was not compiled with CUDA support',
+      'The library is compiled without CUDA support',
+      'XGBoost version not compiled with GPU support',
+      'Tree Learner was not enabled in this build',
+      'Cannot use GPU because you have installed CPU version PaddlePaddle',
+      'PyTorch is not linked with support for cuda devices',
+      'Cannot initialize CUDA without ATen_cuda library',
+      "module 'torch._C' has no attribute '_cuda_setDevice'",
+      "module 'faiss' has no attribute 'StandardGpuResources'",
+      "Distributed package doesn't have NCCL built in",
+      "with arguments from the 'CUDA' backend. This could be because",
+      'Unknown backend cuda. Available backends are',
+      'Not compiled with GPU support',
+      'Not compiled with CUDA support',
+    ],
+    unless: /torchvision::nms|'aten::(?!empty)/,
+  },
+  {
+    code: 'cpu-only-build',
+    phrases: ['Unknown encoder'],
+    after: /^ '\w+_nvenc'/,
+    advice: ['install-nvenc-build'],
+  },
+  {
+    code: 'cpu-only-build',
+    weight: 'warning',
+    phrases: [
+      'a CUDA-enabled jaxlib is not installed',
+      "Specified provider 'CUDAExecutionProvider' is not in available provider",
+      "backend 'cuda': module 'jaxlib.xla_extension' has no attribute 'GpuAllocatorConfig'",
+    ],
+  },
+];

@@ -1,0 +1,85 @@
+import { LINUX_OR_WSL } from '../../advice/situation';
+import type { StepTable } from '../../advice/step';
+
+/** Steps for packages, compilers and engines that do not fit each other or the GPU. */
+export const COMPILING_STEPS = {
+  'drop-shadowing-folder': [
+    {
+      text: 'take the folder with the other version off LD_LIBRARY_PATH, and keep any folder that holds the driver',
+      when: { os: LINUX_OR_WSL },
+    },
+    { text: 'take the folder with the other version off PATH', when: { os: ['windows'] } },
+  ],
+  'install-matching-packages': [
+    {
+      text: 'install builds of the packages that were made for each other and for one CUDA version, in a single command',
+    },
+  ],
+  'rebuild-extensions': [
+    {
+      text: 'build any extension that you compiled yourself again, since it fits only the version that it was built with',
+    },
+  ],
+  'show-toolkit-version': [{ text: 'see which CUDA compiler is found', command: 'nvcc --version' }],
+  'install-matching-toolkit': [
+    {
+      text: 'install a CUDA toolkit that fits both the framework and the GPU, and point CUDA_HOME at it',
+      when: { os: LINUX_OR_WSL },
+    },
+    {
+      text: 'install a CUDA toolkit that fits both the framework and the GPU, and point CUDA_PATH at it',
+      when: { os: ['windows'] },
+    },
+  ],
+  'read-first-compiler-error': [
+    { text: "read the compiler's first error, since the later ones usually follow from it" },
+  ],
+  'install-build-tools': [
+    {
+      text: "if a compiler or a header is missing, install gcc, g++, Python's headers and the CUDA toolkit",
+      when: { os: LINUX_OR_WSL },
+    },
+    {
+      text: "if a compiler or a header is missing, install Visual Studio's C++ build tools and the CUDA toolkit",
+      when: { os: ['windows'] },
+    },
+  ],
+  'install-gpu-build-if-ready': [
+    { text: "if the machine is ready, install the program's GPU build and the CUDA libraries that it needs" },
+  ],
+  'turn-feature-off': [{ text: "turn that feature off in the program's settings" }],
+  'use-gpu-with-feature': [{ isAlternative: true, text: 'use a GPU that has the feature' }],
+  'rebuild-engine': [
+    { text: 'build the engine again from its model, on this GPU and with the TensorRT that will run it' },
+  ],
+  'build-portable-engine': [
+    {
+      text: "to share one engine between machines, build it with trtexec's `--versionCompatible` and `--hardwareCompatibilityLevel=ampere+`",
+    },
+  ],
+  'install-toolkit-for-gpu': [
+    {
+      text: 'use a newer CUDA toolkit: sm_86 needs CUDA 11.1; sm_89 and sm_90 need 11.8; sm_100 and sm_120 need 12.8; sm_103 and sm_121 need 12.9. CUDA 13 supports nothing older than sm_75',
+    },
+    {
+      text: "if the compiler is Triton's own, point TRITON_PTXAS_PATH at that toolkit's ptxas",
+      when: { programs: ['torch', 'vllm'] },
+    },
+  ],
+  'drop-old-architecture': [
+    { text: "take that architecture out of the build's list, unless your GPU has it" },
+  ],
+  'install-toolkit-version': [
+    { text: 'compile with CUDA {{version}}, the version that torch was built with' },
+  ],
+  'use-float16': [
+    { text: 'start vLLM with `--dtype=half`', when: { programs: ['vllm'] } },
+    {
+      text: 'use float16 or float32 in place of bfloat16. For vLLM that is `--dtype=half`',
+      when: { unlessPrograms: ['vllm'] },
+    },
+  ],
+  'use-other-attention': [
+    { text: 'use another kind of attention. For Transformers that is `attn_implementation="sdpa"`' },
+  ],
+} as const satisfies StepTable;

@@ -1,0 +1,66 @@
+import { LINUX_OR_WSL } from '../../advice/situation';
+import type { StepTable } from '../../advice/step';
+
+const REMOVE = 'uninstall this build';
+const INSTALL = 'install a build that fits';
+const REPLACES = 'replaces the installed one';
+
+/** Steps that replace a Python package with a build that fits the driver and the GPUs. */
+export const PYTHON_BUILD_STEPS = {
+  'uninstall-python-build': [
+    {
+      text: REMOVE,
+      command: '{{python}} -m pip uninstall -y {{packages}}',
+      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
+    },
+    {
+      text: REMOVE,
+      command: '& {{python}} -m pip uninstall -y {{packages}}',
+      when: { os: ['windows'], pythonInstaller: ['pip'] },
+    },
+    {
+      text: REMOVE,
+      command: 'uv pip uninstall --python {{python}} {{packages}}',
+      when: { pythonInstaller: ['uv'] },
+    },
+  ],
+  'install-python-build': [
+    {
+      text: INSTALL,
+      command: '{{python}} -m pip install {{pipArguments}}',
+      harm: REPLACES,
+      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
+    },
+    {
+      text: INSTALL,
+      command: '& {{python}} -m pip install {{pipArguments}}',
+      harm: REPLACES,
+      when: { os: ['windows'], pythonInstaller: ['pip'] },
+    },
+    {
+      text: INSTALL,
+      command: 'uv pip install --python {{python}} {{pipArguments}}',
+      harm: REPLACES,
+      when: { pythonInstaller: ['uv'] },
+    },
+    {
+      text: 'in a uv project, make the same change in pyproject.toml, or the next `uv sync` will undo it',
+      when: { pythonInstaller: ['uv'] },
+    },
+    {
+      text: INSTALL,
+      command: 'conda install --prefix {{prefix}} -c conda-forge {{condaSpecs}}',
+      harm: REPLACES,
+      when: { pythonInstaller: ['conda'] },
+    },
+  ],
+  'plan-torch-version-change': [
+    {
+      text: 'no build of torch {{version}} fits, so first check that the packages built for it, such as vLLM, xFormers or flash-attn, have releases for another version',
+    },
+  ],
+  'install-jetpack-build': [{ text: 'install the build of {{name}} that is made for this JetPack release' }],
+  'build-from-source': [
+    { text: 'build {{name}} from source, since no published build fits this driver and GPU' },
+  ],
+} as const satisfies StepTable;

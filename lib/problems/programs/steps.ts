@@ -1,0 +1,197 @@
+import { LINUX_OR_WSL, TOOLKIT_CONTAINERS } from '../../advice/situation';
+import type { StepTable } from '../../advice/step';
+
+const ADD_LIBRARIES = 'install the missing libraries into the environment';
+const PROVIDER = 'run the install script that downloads the CUDA provider';
+const OPTIONAL = 'install the optional packages, which hold the CUDA builds';
+const TENSORFLOW = 'run the install script that downloads TensorFlow';
+const REPLACE = 'install a build that fits';
+
+/** Steps for what the binaries of a program show. */
+export const PROGRAM_STEPS = {
+  'name-program': [
+    { text: 'give `--program` a Node project, a Python environment, an executable or a shared library' },
+  ],
+  'run-under-gpu-doctor': [
+    {
+      text: 'start the program with `gpu-doctor run -- COMMAND`, which reports a failure or a fallback to the CPU',
+    },
+  ],
+  'keep-jit-cache': [
+    {
+      text: 'to pay for this only once, point CUDA_CACHE_PATH at a folder that outlasts the job, and raise CUDA_CACHE_MAXSIZE if it fills up',
+    },
+  ],
+  'search-library-folder': [
+    {
+      text: 'put the folder that holds it on the library path',
+      command: 'export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}{{folders}}',
+      when: { os: LINUX_OR_WSL },
+    },
+    {
+      text: 'put the folder that holds it on PATH',
+      command: '$env:PATH += {{pathEnding}}',
+      when: { os: ['windows'] },
+    },
+  ],
+  'preload-onnxruntime-libraries': [
+    {
+      isAlternative: true,
+      text: 'call `onnxruntime.preload_dlls()` before you make a session, which needs version 1.21',
+    },
+  ],
+  'install-toolkit-libraries': [
+    {
+      text: 'install the CUDA {{major}} libraries from developer.nvidia.com/cuda-toolkit-archive, without the driver. They can stand beside another version',
+      when: { container: ['none'] },
+    },
+    {
+      text: 'build the image on an nvidia/cuda image of CUDA {{major}} whose tag has "runtime" in it',
+      when: { container: ['docker', 'podman', 'kubernetes', 'apptainer', 'enroot', 'other'] },
+    },
+  ],
+  'install-cudnn': [
+    { text: 'install cuDNN {{cudnn}} for CUDA {{major}}, which does not come with the toolkit' },
+  ],
+  'install-visual-cpp-runtime': [
+    {
+      text: 'install the Visual C++ runtime',
+      command: 'winget install Microsoft.VCRedist.2015+.x64',
+      when: { os: ['windows'] },
+    },
+  ],
+  'install-system-libraries': [{ text: 'install what provides {{names}}, or install the program again' }],
+  'add-python-libraries': [
+    {
+      text: ADD_LIBRARIES,
+      command: '{{python}} -m pip install {{wheels}}',
+      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
+    },
+    {
+      text: ADD_LIBRARIES,
+      command: '& {{python}} -m pip install {{wheels}}',
+      when: { os: ['windows'], pythonInstaller: ['pip'] },
+    },
+    {
+      text: ADD_LIBRARIES,
+      command: 'uv pip install --python {{python}} {{wheels}}',
+      when: { pythonInstaller: ['uv'] },
+    },
+    {
+      text: ADD_LIBRARIES,
+      command: 'conda install --prefix {{prefix}} --freeze-installed -c conda-forge {{condaSpecs}}',
+      when: { pythonInstaller: ['conda'] },
+    },
+  ],
+  'check-again-for-folder': [
+    {
+      text: 'then check again, to see whether their folder must go on the library path',
+      when: { pythonInstaller: ['pip', 'uv'] },
+    },
+  ],
+  'put-right-copy-first': [
+    {
+      isAlternative: true,
+      text: 'put the right copy first',
+      command: 'export LD_LIBRARY_PATH={{folder}}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}',
+      when: { os: LINUX_OR_WSL },
+    },
+  ],
+  'upgrade-library': [
+    {
+      text: 'install a newer {{name}}, from the CUDA release that the program was built with or a later one',
+    },
+  ],
+  'download-onnxruntime-provider': [
+    {
+      text: PROVIDER,
+      command: 'ONNXRUNTIME_NODE_INSTALL=cuda12 npm rebuild onnxruntime-node',
+      when: { os: LINUX_OR_WSL, nodeInstaller: ['npm'] },
+    },
+    {
+      text: `allow onnxruntime-node with \`pnpm approve-builds\`, and ${PROVIDER}`,
+      command: 'ONNXRUNTIME_NODE_INSTALL=cuda12 pnpm rebuild onnxruntime-node',
+      when: { os: LINUX_OR_WSL, nodeInstaller: ['pnpm'] },
+    },
+    {
+      text: PROVIDER,
+      command: 'ONNXRUNTIME_NODE_INSTALL=cuda12 node {{script}}',
+      when: { os: LINUX_OR_WSL, nodeInstaller: ['yarn'] },
+    },
+  ],
+  'install-optional-packages': [
+    { text: OPTIONAL, command: 'npm install --include=optional', when: { nodeInstaller: ['npm'] } },
+    { text: OPTIONAL, command: 'pnpm install --optional', when: { nodeInstaller: ['pnpm'] } },
+    {
+      text: `${OPTIONAL}, by running \`yarn install\` without \`--ignore-optional\``,
+      when: { nodeInstaller: ['yarn'] },
+    },
+  ],
+  'download-tensorflow': [
+    { text: TENSORFLOW, command: 'npm rebuild @tensorflow/tfjs-node-gpu', when: { nodeInstaller: ['npm'] } },
+    {
+      text: `allow the package with \`pnpm approve-builds\`, and ${TENSORFLOW}`,
+      command: 'pnpm rebuild @tensorflow/tfjs-node-gpu',
+      when: { nodeInstaller: ['pnpm'] },
+    },
+    {
+      text: `${TENSORFLOW}, by running \`yarn install\` without \`--ignore-scripts\``,
+      when: { nodeInstaller: ['yarn'] },
+    },
+  ],
+  'build-node-llama-cpp': [
+    {
+      text: 'with a CUDA toolkit no newer than the driver, build node-llama-cpp for this machine',
+      command: 'npx --no node-llama-cpp source download --gpu cuda',
+      when: { nodeInstaller: ['npm'] },
+    },
+    {
+      text: 'with a CUDA toolkit no newer than the driver, build node-llama-cpp for this machine',
+      command: 'pnpm exec node-llama-cpp source download --gpu cuda',
+      when: { nodeInstaller: ['pnpm'] },
+    },
+    {
+      text: 'with a CUDA toolkit no newer than the driver, build node-llama-cpp for this machine',
+      command: 'yarn node-llama-cpp source download --gpu cuda',
+      when: { nodeInstaller: ['yarn'] },
+    },
+  ],
+  'enable-llama-cuda-build': [
+    {
+      text: 'tell the build to use CUDA',
+      command: 'export CMAKE_ARGS=-DGGML_CUDA=on',
+      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip', 'uv'] },
+    },
+    {
+      text: 'tell the build to use CUDA',
+      command: "$env:CMAKE_ARGS = '-DGGML_CUDA=on'",
+      when: { os: ['windows'], pythonInstaller: ['pip', 'uv'] },
+    },
+  ],
+  'install-build-for-torch': [
+    {
+      text: `${REPLACE} torch {{torch}}: use the release of {{name}} that was made for it, or compile {{name}} again`,
+    },
+  ],
+  'install-nvenc-build': [
+    {
+      text: 'install a build of ffmpeg that was made with NVENC, which `ffmpeg -encoders` lists as h264_nvenc',
+    },
+  ],
+  'install-older-nvenc-build': [
+    { text: 'install a build of ffmpeg that was made with nv-codec-headers {{version}} or older' },
+  ],
+  'add-video-capability': [
+    {
+      text: 'start the container with NVIDIA_DRIVER_CAPABILITIES={{capabilities}}',
+      when: { container: [...TOOLKIT_CONTAINERS, 'enroot'], gpuInjection: ['hook'] },
+    },
+  ],
+  'install-encoder-library': [
+    {
+      text: "install the driver's encoder library, in the same version as the driver. Debian and Ubuntu call it libnvidia-encode",
+      onHost: true,
+    },
+    { text: 'reinstall the NVIDIA driver in Windows', when: { os: ['wsl', 'windows'] } },
+  ],
+} as const satisfies StepTable;

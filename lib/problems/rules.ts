@@ -1,0 +1,31 @@
+import { BUILD_RULES } from './programs/build-rules';
+import { CLUE_RULES } from './logs/clues';
+import { CUDA_RULES } from './driver/cuda-error-rules';
+import { GRAPHICS_RULES } from './graphics/rules';
+import { HARDWARE_RULES } from './hardware/rules';
+import { KERNEL_RULES } from './kernels/rules';
+import { MEMORY_RULES } from './memory/rules';
+import { NCCL_RULES } from './nccl/rules';
+import { GENERIC_PHRASE_RULES } from './logs/generic-phrases';
+import { PACKAGE_RULES } from './programs/package-rules';
+import { JOB_RULES } from './jobs/rules';
+import { STRUCTURE_RULES } from './logs/structure';
+import type { Rule } from './logs/rule';
+import { STARTUP_RULES } from './driver/rules';
+
+/** Where two match one line equally well, the earlier one counts, so the more specific rules come first. */
+export const RULES: readonly Rule[] = [
+  ...HARDWARE_RULES,
+  ...KERNEL_RULES,
+  ...MEMORY_RULES,
+  ...PACKAGE_RULES,
+  ...BUILD_RULES,
+  ...CUDA_RULES,
+  ...STARTUP_RULES,
+  ...NCCL_RULES,
+  ...GRAPHICS_RULES,
+  ...JOB_RULES,
+  ...GENERIC_PHRASE_RULES,
+  ...STRUCTURE_RULES,
+  ...CLUE_RULES,
+];
