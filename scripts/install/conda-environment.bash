@@ -1,9 +1,10 @@
 # Sourced by the install scripts, from the repository's root.
 
 # conda_environment NAME ARGUMENT...: installs conda-forge packages in .cache/NAME, unless they are there.
-# Each environment has a package cache of its own, so that installs can run side by side.
+# Each environment has a package cache of its own, so that installs can run side by side. Environments that are
+# installed in turn can name one in shared_downloads instead. They then share their files, and the caller removes it.
 conda_environment() {
-  local name=$1 prefix
+  local name=$1 prefix downloads
   shift
   mkdir -p .cache
   prefix=$(realpath .cache)/$name
@@ -13,7 +14,8 @@ conda_environment() {
     return 1
   fi
   rm -rf "$prefix"
-  MAMBA_ROOT_PREFIX=$prefix.packages CONDA_PKGS_DIRS=$prefix.packages/pkgs \
+  downloads=${shared_downloads:-$prefix.packages}
+  MAMBA_ROOT_PREFIX=$downloads CONDA_PKGS_DIRS=$downloads/pkgs \
     micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
   rm -rf "$prefix.packages"
   echo "$*" >"$prefix/.installed"
