@@ -10,11 +10,14 @@ import type { PythonInstall } from '../model/facts/python';
 import { describeFailure } from '../model/outcome';
 import { LIBRARY_VARIABLES } from '../programs/folders';
 import type { PackageToInspect } from '../programs/inspect';
-import { targetsOfCommand, targetsOfScript } from '../programs/job-command';
+import { followCommand, targetsOfScript, type Started } from '../programs/job-command';
 import { goesBy, packagesOfKind } from '../programs/known-packages';
 import { findNodePackages, nodeInstallerOf } from '../programs/node-project';
 import { defaultTargets, namedTargets, type JobPlace, type Target } from '../programs/targets';
 import type { Session } from './session';
+
+const NOT_FOLLOWED =
+  'its program was not checked, since the command cannot be followed for certain. `--program` names one';
 
 function pythonPackagesOf({ packages, folders = [], executable }: PythonInstall): PackageToInspect[] {
   return packagesOfKind('python').flatMap((name) => {
@@ -96,11 +99,12 @@ async function readProgram(
   return inspect(session, program, packages, place);
 }
 
-/** The programs that the job would use. A command that leads to none leaves those of its folder. */
-async function foundTargets({ caller, settings }: Session, place: JobPlace): Promise<Target[]> {
-  if (!caller.findsPrograms || settings.program !== undefined) return [];
-  const started = caller.job ? await targetsOfCommand(caller.job.command, place) : [];
-  return started.length > 0 ? started : defaultTargets(place);
+/** The programs that the job would use, and where. Null when its command cannot be followed. */
+async function foundTargets({ caller, settings }: Session, place: JobPlace): Promise<Started | null> {
+  if (!caller.findsPrograms || settings.program !== undefined) return { targets: [], place };
+  return caller.job
+    ? followCommand(caller.job.command, place)
+    : { targets: await defaultTargets(place), place };
 }
 
 async function readInterpreter(session: Session, found: Target[], place: JobPlace): Promise<void> {
@@ -143,9 +147,15 @@ export async function collectPrograms(session: Session): Promise<void> {
     folder: absolutePath(caller.job?.cwd ?? '.'),
     env: OPERATING_SYSTEM.withUsualNames(caller.job?.env ?? process.env),
   };
-  const reading = foundTargets(session, place).then((found) =>
-    Promise.all([readInterpreter(session, found, place), readOtherPrograms(session, found, place)]),
-  );
+  const reading = foundTargets(session, place).then(async (started) => {
+    const { targets, place: where } = started ?? { targets: [], place };
+    await Promise.all([readInterpreter(session, targets, where), readOtherPrograms(session, targets, where)]);
+    if (!started && !session.facts.host.python)
+      session.facts.host.programs?.push({
+        ...unreadProgram('the job', 'binary', false, place),
+        unread: NOT_FOLLOWED,
+      });
+  });
   // Packages often lie on a network file system, and a stalled one must not outlast --timeout.
   await Promise.race([reading, once(stop, 'abort')]);
 }

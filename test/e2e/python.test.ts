@@ -54,6 +54,20 @@ describeIf(hasPython(), 'apt-get install python3')('Python', () => {
     expect(env.imported().split(' ')[1]).toBe(loadMachine('tiny-pair').gpus[1].uuid);
   });
 
+  test.each([
+    ['python3 -c 0', 'driver-too-old', 'torch'],
+    ['$NOTHING true', 'program-unreadable', 'its program was not checked'],
+  ])('a broken torch does not stop the script `%s`', async (script, code, words) => {
+    const { PATH, imported } = environment({ cuda: '13.0', onCuda: "raise RuntimeError('broken')" });
+    const output = `${scratchFolder()}/report.json`;
+    const command = [process.execPath, CLI, 'run', '--output', output, '--', 'sh', '-c', script];
+    expect((await onMachine('tiny', command, { env: { PATH } })).status).toBe(0);
+    expect(JSON.parse(fs.readFileSync(output, 'utf8')).findings).toContainEqual(
+      expect.objectContaining({ code, summary: expect.stringContaining(words) }),
+    );
+    expect(imported()).toBe('');
+  });
+
   test('a named interpreter that does not exist fails', async () => {
     const { report } = await reportOn('tiny', '--python', '/nowhere/python');
     expect(alarmsIn(report)).toEqual(['fail python-unusable']);
