@@ -9,8 +9,10 @@ export interface Judgement {
   /** A finding of a GPU's check that names no device is given that GPU. */
   findings: KnownFinding[];
   /** The check was needed and gave no answer, so the verdict cannot be `ready`. */
-  open: boolean;
+  blocksReady: boolean;
   skipReason?: SkipReason;
+  /** `--only` or `--skip` left it out. */
+  isLeftOut?: true;
 }
 
 interface CheckBase {
@@ -30,7 +32,7 @@ export type Check =
 
 /** The findings, if any, must have the severity `info`. */
 export function pass(summary: string, ...findings: KnownFinding[]): Judgement {
-  return { status: 'pass', summary, findings, open: false };
+  return { status: 'pass', summary, findings, blocksReady: false };
 }
 
 /** Takes its status and summary from the worst finding, and passes with `otherwise` if none is above information. */
@@ -43,31 +45,33 @@ export function judged(findings: KnownFinding[], otherwise = ''): Judgement {
     status: worst.severity === 'fail' ? 'fail' : 'warn',
     summary: worst.summary,
     findings,
-    open: false,
+    blocksReady: false,
   };
 }
 
-/** What the check needs could not be read, and the verdict can do without it. */
-export function skip(reason: string, ...findings: KnownFinding[]): Judgement {
-  return { status: 'skip', skipReason: 'unreadable', summary: reason, findings, open: false };
+// The next four all give the status `skip`. Only the last keeps the verdict from being `ready`.
+
+/** What the check needs could not be read. */
+export function unreadable(reason: string, ...findings: KnownFinding[]): Judgement {
+  return { status: 'skip', skipReason: 'unreadable', summary: reason, findings, blocksReady: false };
 }
 
 /** This machine or GPU has nothing of the kind to check. */
 export function notApplicable(reason: string, ...findings: KnownFinding[]): Judgement {
-  return { ...skip(reason, ...findings), skipReason: 'not-applicable' };
+  return { ...unreadable(reason, ...findings), skipReason: 'not-applicable' };
 }
 
-/** The options or an earlier result kept the check from running, and the verdict can do without it. */
+/** The options or an earlier result kept the check from running. */
 export function notRun(reason: string): Judgement {
-  return { ...skip(reason), skipReason: 'not-run' };
+  return { ...unreadable(reason), skipReason: 'not-run' };
 }
 
-/** Not checked, though the verdict depends on it. */
-export function unjudged(reason: string, ...findings: KnownFinding[]): Judgement {
-  return { status: 'skip', skipReason: 'not-run', summary: reason, findings, open: true };
+/** Not checked, though the verdict depends on it. It is `unknown` unless something else has failed. */
+export function blockReady(reason: string, ...findings: KnownFinding[]): Judgement {
+  return { ...notRun(reason), findings, blocksReady: true };
 }
 
 /** The check itself failed to work, which says nothing about the machine. */
 export function broken(reason: string): Judgement {
-  return { status: 'error', summary: reason, findings: [], open: true };
+  return { status: 'error', summary: reason, findings: [], blocksReady: true };
 }

@@ -6,7 +6,7 @@ import { describeFailure } from '../model/outcome';
 import { PROBLEMS, type ProblemCode } from '../problems/catalogue';
 import { codeOfCudaError } from '../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../problems/finding';
-import { broken, judged, unjudged, type Judgement } from './check';
+import { broken, judged, blockReady, type Judgement } from './check';
 
 const VULKAN_CODES: Record<number, ProblemCode> = { [-4]: 'vulkan-device-lost', [-9]: 'vulkan-no-driver' };
 
@@ -122,12 +122,12 @@ export function judgeResolved<Value>(
   if (!last)
     return resolved.internalError
       ? broken(resolved.internalError)
-      : unjudged('the probes were stopped before this check ran');
+      : blockReady('the probes were stopped before this check ran');
   if (!resolved.cleared) return last;
   const warning: KnownFinding = resolved.mayBeAnotherClient
     ? { ...driverFailureFinding(resolved.cleared, resolved), severity: 'warn' }
     : clearedFinding(resolved.cleared);
-  return { ...judged([warning, ...last.findings]), open: last.open };
+  return { ...judged([warning, ...last.findings]), blocksReady: last.blocksReady };
 }
 
 export function judgeMeasured<Name extends MeasurementName>(
@@ -148,6 +148,6 @@ export function atMostWarning(judgement: Judgement): Judgement {
     ...judgement,
     findings,
     status: judgement.status === 'fail' ? 'warn' : judgement.status,
-    open: false,
+    blocksReady: false,
   };
 }

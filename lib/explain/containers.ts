@@ -1,7 +1,7 @@
 // Files that hold a log's text inside something else, and files that only look like logs.
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { peek, readText, type Chunks } from '../input/text';
+import { peek, textOfStream, type Chunks } from '../input/text';
 import { MiB } from '../model/units';
 
 const HEAD_BYTES = 4096;
@@ -22,7 +22,7 @@ export type Content = { kind: 'log' | 'notebook'; chunks: Chunks } | { kind: 'ow
 
 /** Blanks the code and the notes, and keeps their line ends so that line numbers still hold. */
 async function* outputsOfNotebook(chunks: Chunks): AsyncGenerator<string> {
-  yield (await readText(chunks, LARGEST_NOTEBOOK_BYTES)).replace(CELL_SOURCE, (source) =>
+  yield (await textOfStream(chunks, LARGEST_NOTEBOOK_BYTES)).replace(CELL_SOURCE, (source) =>
     source.replace(/[^\n]+/g, ''),
   );
 }

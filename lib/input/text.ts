@@ -64,7 +64,7 @@ export async function* utf8Chunks(source: Chunks): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads a whole source as `utf8Chunks` does, and refuses it as soon as it unpacks to more than `maxBytes`. */
-export async function readText(source: Chunks, maxBytes: number): Promise<string> {
+export async function textOfStream(source: Chunks, maxBytes: number): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of utf8Chunks(source)) {

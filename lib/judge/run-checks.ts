@@ -1,4 +1,4 @@
-import { broken, notApplicable, notRun, unjudged, type Check, type Judgement } from '../checks/check';
+import { broken, notApplicable, notRun, blockReady, type Check, type Judgement } from '../checks/check';
 import { CHECKS } from '../checks/list';
 import type { Gpu, Machine } from '../model/machine';
 import { reaches } from '../model/options';
@@ -6,8 +6,6 @@ import { blockersOf, STAGES, type CheckId, type Stage } from '../model/stages';
 import type { KnownFinding } from '../problems/finding';
 import { forMounting } from './mounting';
 import { planChecks } from './plan';
-
-export const LEFT_OUT = 'left out by the options';
 
 export interface Result extends Judgement {
   id: CheckId;
@@ -27,7 +25,7 @@ export function reasonToSkip(stage: Stage, gpu: Gpu | null, results: readonly Re
       return notRun(`not run: ${result.id} failed`);
     if (!stage.needs?.includes(result.id)) continue;
     if (!result.ran) return notRun(result.summary);
-    if (result.ran.open) return notRun(`not run: ${result.id} gave no answer`);
+    if (result.ran.blocksReady) return notRun(`not run: ${result.id} gave no answer`);
   }
   return null;
 }
@@ -56,18 +54,22 @@ export function runChecks(machine: Machine): Result[] {
     const check = CHECKS[id];
     const { essential = false } = check;
     const isEssential = typeof essential === 'function' ? essential(settings) : essential;
-    const leftOut = (reason: string) => (isEssential ? unjudged(reason) : notRun(reason));
+    const leftOut: Judgement = {
+      ...notRun('left out by the options'),
+      blocksReady: isEssential,
+      isLeftOut: true,
+    };
     const withoutRunning = (judgement: Judgement) =>
       results.push({ ...judgement, id, device: null, ran: null });
     if (check.applies?.(settings) === false) continue;
     if (!reaches(settings.level, level)) {
-      if (isEssential) withoutRunning(unjudged(`it needs the ${level} level`));
+      if (isEssential) withoutRunning(blockReady(`it needs the ${level} level`));
     } else if (!planned.has(id)) {
-      withoutRunning(leftOut(LEFT_OUT));
+      withoutRunning(leftOut);
     } else if (facts.host.place.windows && stage.notOnWindows) {
       withoutRunning(notApplicable(`not checked: ${stage.notOnWindows}`));
     } else if (facts.obstacle) {
-      withoutRunning(unjudged('not run: no probe can run here'));
+      withoutRunning(blockReady('not run: no probe can run here'));
     } else {
       const gpus =
         check.scope === 'machine'
@@ -83,7 +85,7 @@ export function runChecks(machine: Machine): Result[] {
         const ran = skipped ? null : { ...judgement, findings };
         const hidden = settings.skip.includes(id) && judgement.status !== 'fail';
         results.push({
-          ...(hidden ? leftOut(LEFT_OUT) : (ran ?? judgement)),
+          ...(hidden ? leftOut : (ran ?? judgement)),
           id,
           device: gpu?.id ?? null,
           ran,

@@ -1,11 +1,12 @@
 // From the checks' results to the GPUs' states, the findings and the verdict.
-import { SEVERITIES } from '../model/finding';
+import { SEVERITIES, type Severity } from '../model/finding';
 import { labelOf, type Gpu, type Machine } from '../model/machine';
 import type { DeviceState, Verdict } from '../model/report';
+import type { CheckId } from '../model/stages';
 import { counted, formatDuration } from '../model/units';
 import { finding, type KnownFinding } from '../problems/finding';
 import { merged } from './merge';
-import { LEFT_OUT, type Result } from './run-checks';
+import type { Result } from './run-checks';
 
 export interface Decision {
   verdict: Verdict;
@@ -19,8 +20,18 @@ const NOTICEABLE_WAIT_MS = 1000;
 
 const isFailure = ({ severity }: KnownFinding) => severity === 'fail';
 
-function stateOf(gpu: Gpu, results: readonly Result[], findings: readonly KnownFinding[]): DeviceState {
-  const failures = findings.filter((found) => found.device === gpu.id && isFailure(found));
+function findingsOn(gpu: Gpu, results: readonly Result[], severity: Severity): KnownFinding[] {
+  return results.flatMap(({ findings }) =>
+    findings.filter((found) => found.device === gpu.id && found.severity === severity),
+  );
+}
+
+function lacksAnswer(gpu: Gpu, results: readonly Result[]): boolean {
+  return results.some(({ device, blocksReady }) => blocksReady && device === gpu.id);
+}
+
+function stateOf(gpu: Gpu, results: readonly Result[]): DeviceState {
+  const failures = findingsOn(gpu, results, 'fail');
   if (failures.some(({ blame }) => ['hardware', 'driver', 'undetermined'].includes(blame))) return 'faulty';
   if (
     gpu.occupancy.busy !== null ||
@@ -76,7 +87,7 @@ function readySummary(
     settings.level === 'passive'
       ? `Nothing bad was read on ${gpus}, but no kernel ran`
       : `${gpus} passed the ${settings.level} level`;
-  const leftOut = new Set(results.flatMap(({ id, summary }) => (summary === LEFT_OUT ? id : []))).size;
+  const leftOut = new Set(results.flatMap(({ id, isLeftOut }) => (isLeftOut ? id : []))).size;
   const caveats = [
     ...(leftOut > 0 ? [`${counted(leftOut, 'check')} left out`] : []),
     ...(warnings > 0 ? [counted(warnings, 'warning')] : []),
@@ -87,58 +98,97 @@ function readySummary(
   return caveats.length > 0 ? `${outcome}, with ${caveats.join(' and ')}` : outcome;
 }
 
-export function decide(machine: Machine, results: readonly Result[]): Decision {
-  const { gpus, settings } = machine;
-  const chosen = gpus.filter((gpu) => gpu.chosen);
-  const found = results.flatMap((result) => result.findings);
-  const states = new Map(gpus.map((gpu) => [gpu.id, stateOf(gpu, results, found)]));
-  const has = (gpu: Gpu, severity: string) =>
-    found.some((each) => each.device === gpu.id && each.severity === severity);
-  const isOpen = (gpu: Gpu) => results.some(({ device, open }) => open && device === gpu.id);
+/** The best `count` of them, in their own order: those that gave every answer, then the idle ones, then those with no warning. */
+function bestOf(gpus: readonly Gpu[], count: number, results: readonly Result[]): Gpu[] {
+  const lastIf = (test: (gpu: Gpu) => boolean) => (a: Gpu, b: Gpu) => Number(test(a)) - Number(test(b));
+  const byAnswers = lastIf((gpu) => lacksAnswer(gpu, results));
+  const byUse = lastIf((gpu) => gpu.occupancy.occupied === true);
+  const byWarnings = lastIf((gpu) => findingsOn(gpu, results, 'warn').length > 0);
+  const best = gpus.toSorted((a, b) => byAnswers(a, b) || byUse(a, b) || byWarnings(a, b)).slice(0, count);
+  return gpus.filter((gpu) => best.includes(gpu));
+}
 
-  // The GPUs whose results decide. With `pick` they are the best few, if enough have not failed.
-  const notFailed = chosen.filter((gpu) => !has(gpu, 'fail'));
-  const penaltyOf = (gpu: Gpu) =>
-    4 * Number(isOpen(gpu)) + 2 * Number(gpu.occupancy.occupied === true) + Number(has(gpu, 'warn'));
-  const canPick = settings.pick !== null && notFailed.length >= settings.pick;
-  const best = notFailed.toSorted((a, b) => penaltyOf(a) - penaltyOf(b)).slice(0, settings.pick ?? 0);
-  const deciding = canPick ? chosen.filter((gpu) => best.includes(gpu)) : chosen;
-  const decides = (device: string | null) => device === null || deciding.some(({ id }) => id === device);
+/** Whether a result for this device, or for the whole machine, counts towards the verdict on these GPUs. */
+function concerns(gpus: readonly Gpu[], device: string | null): boolean {
+  return device === null || gpus.some(({ id }) => id === device);
+}
 
-  const stopsCuda = results.flatMap((result) => (result.id === 'init' ? result.findings : []));
-  const adjusted = found.map((each): KnownFinding => {
-    // A GPU that stops CUDA does so for the chosen ones too. Only `--pick` can hide it from the job.
-    if (!canPick && stopsCuda.includes(each)) return each;
-    // Whether a lost GPU counts is for its check to say, since nobody can choose one.
-    const gpu = gpus.find(({ id }) => id === each.device);
-    if (decides(each.device) && !(canPick && each.device === null && each.code === 'gpu-fell-off-bus'))
-      return each;
-    if (canPick && (gpu?.chosen || !machine.restricted))
-      return isFailure(each) ? { ...each, severity: 'warn' } : each;
-    return !machine.restricted && each.code === 'gpu-fell-off-bus' ? each : { ...each, severity: 'info' };
-  });
-  const incomplete = obstacleFindings(machine);
-  if (settings.pick !== null && !canPick && chosen.length > 0) {
-    const summary = `The job needs ${counted(settings.pick, 'usable GPU')}, and this machine has ${notFailed.length}`;
-    adjusted.push(finding('requirement-unmet', { summary }));
+/** A fault of a GPU that was not chosen is only information, unless it reaches the chosen ones. */
+function severityForChosen(
+  { restricted }: Machine,
+  chosen: readonly Gpu[],
+  found: KnownFinding,
+  check: CheckId,
+): Severity {
+  const stopsCuda = check === 'init';
+  // Nobody can choose a lost GPU, so it counts wherever the job was meant to have all of them.
+  const isMissed = found.code === 'gpu-fell-off-bus' && !restricted;
+  return concerns(chosen, found.device) || stopsCuda || isMissed ? found.severity : 'info';
+}
+
+/** A pick hides the other GPUs from the job, so their faults are at most warnings. */
+function severityForPicked(
+  { gpus, restricted }: Machine,
+  picked: readonly Gpu[],
+  found: KnownFinding,
+): Severity {
+  const isOfUnnamedLostGpu = found.device === null && found.code === 'gpu-fell-off-bus';
+  if (concerns(picked, found.device) && !isOfUnnamedLostGpu) return found.severity;
+  const wasCandidate = !restricted || gpus.some(({ id, chosen }) => chosen && id === found.device);
+  if (!wasCandidate) return 'info';
+  return isFailure(found) ? 'warn' : found.severity;
+}
+
+/** The GPUs that the verdict is about, and the checks' findings, each as severe as it is for a job on those GPUs. */
+function selectGpus(
+  machine: Machine,
+  chosen: Gpu[],
+  results: readonly Result[],
+): { selected: Gpu[]; found: KnownFinding[] } {
+  const { pick } = machine.settings;
+  const notFailed = chosen.filter((gpu) => findingsOn(gpu, results, 'fail').length === 0);
+  const picked = pick !== null && notFailed.length >= pick ? bestOf(notFailed, pick, results) : null;
+  const found = results.flatMap(({ id, findings }) =>
+    findings.map((each): KnownFinding => ({
+      ...each,
+      severity: picked
+        ? severityForPicked(machine, picked, each)
+        : severityForChosen(machine, chosen, each, id),
+    })),
+  );
+  if (pick !== null && !picked && chosen.length > 0) {
+    const summary = `The job needs ${counted(pick, 'usable GPU')}, and this machine has ${notFailed.length}`;
+    found.push(finding('requirement-unmet', { summary }));
   }
-  const findings = [...incomplete, ...merged(adjusted, chosen)].sort(
+  return { selected: picked ?? chosen, found };
+}
+
+/** A failure makes the machine `not-ready`. Otherwise it is `ready` only if every answer that was needed has come. */
+export function decide(machine: Machine, results: readonly Result[]): Decision {
+  const { gpus } = machine;
+  const chosen = gpus.filter((gpu) => gpu.chosen);
+  const { selected, found } = selectGpus(machine, chosen, results);
+  const incomplete = obstacleFindings(machine);
+  const findings = [...incomplete, ...merged(found, chosen)].sort(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
-
-  const usable = deciding
-    .filter((gpu) => states.get(gpu.id) === 'usable' && !has(gpu, 'fail') && !isOpen(gpu))
+  const states = new Map(gpus.map((gpu) => [gpu.id, stateOf(gpu, results)]));
+  const usable = selected
+    .filter((gpu) => states.get(gpu.id) === 'usable')
+    .filter((gpu) => findingsOn(gpu, results, 'fail').length === 0 && !lacksAnswer(gpu, results))
     .map(({ id }) => id);
   const conclude = (verdict: Verdict, device: string | null, text: string): Decision => {
     const gpu = gpus.find(({ id }) => id === device);
     return { verdict, summary: gpu ? `${labelOf(gpu)}: ${text}` : text, findings, states, usable };
   };
+
   const failure = findings.find(isFailure);
   if (failure) return conclude('not-ready', failure.device, failure.summary);
   if (incomplete[0]) return conclude('unknown', null, incomplete[0].summary);
-  const open = results.find((result) => result.open && decides(result.device));
-  if (open) return conclude('unknown', open.device, `The ${open.id} check gave no answer: ${open.summary}`);
-  if (deciding.length === 0) return conclude('unknown', null, 'No GPU was tested');
+  const missing = results.find(({ blocksReady, device }) => blocksReady && concerns(selected, device));
+  if (missing)
+    return conclude('unknown', missing.device, `The ${missing.id} check gave no answer: ${missing.summary}`);
+  if (selected.length === 0) return conclude('unknown', null, 'No GPU was tested');
   const warnings = findings.filter(({ severity }) => severity === 'warn').length;
-  return conclude('ready', null, readySummary(machine, results, deciding.length, warnings));
+  return conclude('ready', null, readySummary(machine, results, selected.length, warnings));
 }

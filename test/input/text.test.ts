@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { readText } from '../../lib/input/text';
+import { textOfStream } from '../../lib/input/text';
 
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
 const SAVED_AS = {
@@ -24,7 +24,7 @@ test.each(Object.entries(SAVED_AS))(
         fc.string({ unit: 'grapheme' }),
         fc.integer({ min: 1, max: 9 }),
         async (text, size) => {
-          expect(await readText(inPieces(save(text), size), 1e6)).toBe(text);
+          expect(await textOfStream(inPieces(save(text), size), 1e6)).toBe(text);
         },
       ),
       { seed: 1, numRuns: 30 },
@@ -33,18 +33,18 @@ test.each(Object.entries(SAVED_AS))(
 );
 
 test('a gzip file that was cut short gives what it has', async () => {
-  expect(await readText([gzipSync('all of the text').subarray(0, -8)], 1e6)).toBe('all of the text');
+  expect(await textOfStream([gzipSync('all of the text').subarray(0, -8)], 1e6)).toBe('all of the text');
 });
 
 test('a damaged gzip file is an error', async () => {
   const damaged = Buffer.concat([gzipSync('text').subarray(0, 10), Buffer.alloc(20, 0xff)]);
-  await expect(readText([damaged], 1e6)).rejects.toThrow(/invalid/);
+  await expect(textOfStream([damaged], 1e6)).rejects.toThrow(/invalid/);
 });
 
 test('other archives are refused by name', async () => {
-  await expect(readText([Buffer.from('28b52ffd0458', 'hex')], 1e6)).rejects.toThrow('zstd archive');
+  await expect(textOfStream([Buffer.from('28b52ffd0458', 'hex')], 1e6)).rejects.toThrow('zstd archive');
 });
 
 test('the limit applies to the unpacked size', async () => {
-  await expect(readText([gzipSync(Buffer.alloc(1e6))], 1000)).rejects.toThrow('larger than 1000 bytes');
+  await expect(textOfStream([gzipSync(Buffer.alloc(1e6))], 1000)).rejects.toThrow('larger than 1000 bytes');
 });

@@ -1,4 +1,4 @@
-import { judged, pass, unjudged } from '../../lib/checks/check';
+import { judged, pass, blockReady } from '../../lib/checks/check';
 import { COLLECTORS } from '../../lib/collect/heavy';
 import { planChecks } from '../../lib/judge/plan';
 import { reasonToSkip } from '../../lib/judge/run-checks';
@@ -38,7 +38,7 @@ const OUTCOMES = {
   passed: () => pass('fine'),
   warned: (device) => judged([finding('throttled', { severity: 'warn', device })]),
   failed: (device) => judged([finding('wrong-result', { device })]),
-  'gave no answer': () => unjudged('stopped'),
+  'gave no answer': () => blockReady('stopped'),
 };
 
 test.each([

@@ -1,4 +1,4 @@
-import { judged, pass, unjudged } from '../../lib/checks/check';
+import { judged, pass, blockReady } from '../../lib/checks/check';
 import { exitCodeOf } from '../../lib/judge/exit-code';
 import { decide } from '../../lib/judge/verdict';
 import { finding } from '../../lib/problems/finding';
@@ -13,7 +13,7 @@ const RESULTS = {
   corrupt: problem('memory-corruption', 'fail'),
   busy: problem('device-busy', 'fail'),
   small: problem('requirement-unmet', 'fail'),
-  unanswered: () => unjudged('it was stopped'),
+  unanswered: () => blockReady('it was stopped'),
 };
 
 function decisionOn(kinds, settings = {}, facts = {}) {

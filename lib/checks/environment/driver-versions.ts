@@ -1,7 +1,7 @@
 import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { compareVersions } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, skip, type Check } from '../check';
+import { judged, pass, unreadable, type Check } from '../check';
 import { AFTER_UPGRADE_STEPS, moduleVersionOf, NVML_VERSION_MISMATCH } from '../startup/libraries';
 import { fileVersion } from '../startup/library-origin';
 
@@ -28,7 +28,7 @@ export const driverVersionsCheck: Check = {
     const library = valueOf(cuda.library);
     const own = library && fileVersion(library);
     if (!own || !module)
-      return skip(`the version of ${own ? 'the kernel module' : 'libcuda'} is not shown here`);
+      return unreadable(`the version of ${own ? 'the kernel module' : 'libcuda'} is not shown here`);
     // CUDA has started, so a difference is forward compatibility at work.
     return pass(
       compareVersions(own, module) === 0

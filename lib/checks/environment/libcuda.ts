@@ -5,7 +5,7 @@ import type { HostFacts } from '../../model/facts/host';
 import { describeFailure, errorOf, failureOf, valueOf } from '../../model/outcome';
 import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, pass, skip, type Check } from '../check';
+import { judged, pass, unreadable, type Check } from '../check';
 import { fileVersion, originOf } from '../startup/library-origin';
 
 const NAME = 'libcuda.so';
@@ -59,9 +59,9 @@ export const libcudaCheck: Check = {
   judge({ facts: { host, cuda } }) {
     const [driver, found] = [valueOf(cuda.library), host.unversionedCuda];
     const failure = failureOf(found?.library) ?? failureOf(found?.init);
-    if (!driver || !found) return skip(`${NAME} was not tried`);
+    if (!driver || !found) return unreadable(`${NAME} was not tried`);
     if (failure?.kind === 'interrupted' || failure?.kind === 'unavailable')
-      return skip(describeFailure(failure));
+      return unreadable(describeFailure(failure));
 
     const other = valueOf(found.library);
     if (other?.path === driver.path) return pass(`${NAME} is the same file as libcuda.so.1`);

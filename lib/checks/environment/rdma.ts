@@ -5,7 +5,7 @@ import { groupBy } from '../../model/group-by';
 import { describeFailure } from '../../model/outcome';
 import { formatBytes, MiB } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, notApplicable, skip, type Check } from '../check';
+import { judged, notApplicable, unreadable, type Check } from '../check';
 
 /** Linux's default since 5.16. NCCL pins a buffer of 4 MiB for each channel and direction, so it needs more. */
 const DEFAULT_MEMLOCK_BYTES = 8 * MiB;
@@ -40,7 +40,7 @@ export const rdmaCheck: Check = {
   judge({ facts: { host } }) {
     const { rdma } = host;
     if (!rdma) return notApplicable('there is no InfiniBand or RoCE adapter');
-    if (rdma.unread) return skip(`the RDMA ports could not be read: ${describeFailure(rdma.unread)}`);
+    if (rdma.unread) return unreadable(`the RDMA ports could not be read: ${describeFailure(rdma.unread)}`);
     const active = rdma.ports.filter(({ state }) => state === 'ACTIVE');
     if (active.length === 0) return notApplicable('no InfiniBand or RoCE port is active');
     const ports = describePorts(active, rdma.ports.length);

@@ -1,6 +1,6 @@
 import { formatBytes, MiB } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, skip, type Check } from '../check';
+import { judged, pass, unreadable, type Check } from '../check';
 
 /** What Docker, Podman and Kubernetes give unless told otherwise. Any more was somebody's choice. */
 const ENGINE_DEFAULT_BYTES = 64 * MiB;
@@ -8,7 +8,7 @@ const ENGINE_DEFAULT_BYTES = 64 * MiB;
 export const sharedMemoryCheck: Check = {
   scope: 'machine',
   judge({ facts: { host }, settings }) {
-    if (!host.shm) return skip('/dev/shm could not be read');
+    if (!host.shm) return unreadable('/dev/shm could not be read');
     const size = `/dev/shm is ${formatBytes(host.shm.totalBytes)}`;
     // A size of 0 means no limit, and a stated need has a check of its own.
     const small = host.shm.totalBytes > 0 && host.shm.totalBytes <= ENGINE_DEFAULT_BYTES;

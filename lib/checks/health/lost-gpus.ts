@@ -7,7 +7,7 @@ import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { counted } from '../../model/units';
 import { PROBLEMS, type ProblemCode } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, skip, type Check } from '../check';
+import { judged, unreadable, type Check } from '../check';
 import { whyGpuFailed } from '../startup/failed-gpu';
 import { loggedFaults } from '../xids/logged-xids';
 import { memoryFault } from './ecc';
@@ -157,7 +157,7 @@ export const lostGpusCheck: Check = {
     const { facts } = machine;
     const findings = [...lostGpus(machine).map((lost) => lost.finding), ...droppedByCuda(machine)];
     if (findings.length === 0 && !facts.nvml.gpus.some(({ device }) => device.ok))
-      return skip('not checked: NVML lists no GPU');
+      return unreadable('not checked: NVML lists no GPU');
     const answering = facts.nvml.gpus.filter((each) => each.device.ok && !lostToNvml(each)).length;
     return judged(findings, counted(answering, 'GPU responds', 'GPUs respond'));
   },

@@ -2,7 +2,7 @@ import { driverFailureOf, type DriverFailure } from '../../inventory/attempts';
 import type { Machine } from '../../model/machine';
 import { describeFailure, type Outcome } from '../../model/outcome';
 import type { KnownFinding } from '../../problems/finding';
-import { judged, skip, type Check } from '../check';
+import { judged, unreadable, type Check } from '../check';
 import { clearedFinding, driverFailureFinding } from '../probe-outcome';
 
 function hangOrCrashIn(...outcomes: (Outcome<unknown> | null)[]): DriverFailure | undefined {
@@ -70,6 +70,6 @@ export const nvmlCheck: Check = {
     const findings = findingsOf(machine);
     if (system?.ok) return judged(findings, `driver ${system.value.driverVersion}`);
     if (findings.length > 0) return judged(findings);
-    return skip(`not checked: ${system ? describeFailure(system.failure) : 'NVML was not asked'}`);
+    return unreadable(`not checked: ${system ? describeFailure(system.failure) : 'NVML was not asked'}`);
   },
 };

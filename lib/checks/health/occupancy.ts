@@ -4,7 +4,7 @@ import type { Gpu, Machine } from '../../model/machine';
 import { reaches } from '../../model/options';
 import { formatBytes, formatDuration } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, skip, unjudged, type Check } from '../check';
+import { judged, pass, unreadable, blockReady, type Check } from '../check';
 import { describeProcess } from './processes';
 
 const HOLDERS_NAMED = 4;
@@ -44,7 +44,7 @@ export const occupancyCheck: Check = {
     if (lockWait?.gaveUp && busy && busy !== 'prohibited') {
       const summary = 'Another check of this GPU did not finish in time';
       const steps: FixStep[] = ['show-gpu-users', 'test-when-idle'];
-      return unjudged(
+      return blockReady(
         `the GPU is still in use${waited}`,
         finding('gpu-occupied', { severity: 'warn', summary, evidence, steps }),
       );
@@ -83,7 +83,7 @@ export const occupancyCheck: Check = {
         ]);
       }
     }
-    if (occupied === null) return skip(`not checked: NVML cannot tell who is using it${waited}`);
+    if (occupied === null) return unreadable(`not checked: NVML cannot tell who is using it${waited}`);
     const use = occupied
       ? 'another process is using it, and enough memory is free'
       : 'no other compute process is using it';

@@ -1,7 +1,7 @@
 import type { HostFacts } from '../../model/facts/host';
 import { counted, formatBytes } from '../../model/units';
 import type { GpuProcess } from '../../model/facts/nvml';
-import { pass, skip, type Check } from '../check';
+import { pass, unreadable, type Check } from '../check';
 import { notRead } from './readings';
 
 const PROCESSES_NAMED = 4;
@@ -31,7 +31,7 @@ export const processesCheck: Check = {
     ];
     if (others.length === 0) {
       return host.place.container && gpu.occupancy.occupied
-        ? skip('its memory is in use, but the container cannot see by whom')
+        ? unreadable('its memory is in use, but the container cannot see by whom')
         : pass(`no other process${host.place.container ? ' is visible' : ''}`);
     }
     const named = others.slice(0, PROCESSES_NAMED).map((other) => describeProcess(host, other));

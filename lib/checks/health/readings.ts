@@ -2,7 +2,7 @@
 import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure, failureOf, valueOf } from '../../model/outcome';
 import type { NvmlHealth } from '../../model/facts/nvml';
-import { notApplicable, skip, type Judgement } from '../check';
+import { notApplicable, unreadable, type Judgement } from '../check';
 
 export { loggedFaults } from '../xids/logged-xids';
 
@@ -22,12 +22,14 @@ export function notRead(
   unread?: { code: number; name: string },
 ): Judgement {
   const failure = failureOf(gpu.nvml?.health) ?? failureOf(gpu.nvml?.device);
-  if (failure) return skip(`not checked: ${describeFailure(failure)}`);
+  if (failure) return unreadable(`not checked: ${describeFailure(failure)}`);
   if (!gpu.nvml)
-    return skip(`not checked: NVML ${facts.nvml.system?.ok ? 'does not list this GPU' : 'is unavailable'}`);
-  if (unread?.code === 4) return skip(`not checked: reading ${what} needs more privilege`);
+    return unreadable(
+      `not checked: NVML ${facts.nvml.system?.ok ? 'does not list this GPU' : 'is unavailable'}`,
+    );
+  if (unread?.code === 4) return unreadable(`not checked: reading ${what} needs more privilege`);
   if (unread && !NVML_NOT_OFFERED.includes(unread.code))
-    return skip(`not checked: reading ${what} gave ${unread.name}`);
+    return unreadable(`not checked: reading ${what} gave ${unread.name}`);
   return notApplicable(`not checked: this GPU or driver does not report ${what}`);
 }
 

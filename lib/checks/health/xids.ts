@@ -8,7 +8,7 @@ import { counted } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { decidingXid, judgeXid } from '../../problems/hardware/xid-policy';
-import { judged, notApplicable, skip, type Check } from '../check';
+import { judged, notApplicable, unreadable, type Check } from '../check';
 import { earlierBootFindings } from '../xids/earlier-boots';
 import { stateOfFabric, stateOfGpu } from '../xids/gpu-state';
 import { withHeardXids } from '../xids/heard';
@@ -114,9 +114,9 @@ export const xidsCheck: Check = {
       if (machine.facts.heardXids?.length)
         return judged(findings, 'NVML reported Xids that do not blame the GPU');
       if (place.wsl) return notApplicable("not checked: Windows keeps the driver's log");
-      if (place.gvisor) return skip("not checked: gVisor does not show the host's kernel log");
+      if (place.gvisor) return unreadable("not checked: gVisor does not show the host's kernel log");
       const reason = log && !log.readable ? log.reason : 'the kernel log was not read';
-      return skip(`not checked: ${reason}`, ...findings);
+      return unreadable(`not checked: ${reason}`, ...findings);
     }
     const total = Object.values(log.xidCounts).reduce((sum, count) => sum + count, 0);
     const where = log.fromJournal

@@ -1,7 +1,7 @@
 import type { ProgramFacts } from '../../model/facts/programs';
 import type { Machine } from '../../model/machine';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, notApplicable, skip, unjudged, type Check } from '../check';
+import { judged, notApplicable, unreadable, blockReady, type Check } from '../check';
 import { judgeProgram, type ProgramJudgement } from './judge-program';
 
 function judgeOne(machine: Machine, program: ProgramFacts): ProgramJudgement {
@@ -31,7 +31,7 @@ export const programsCheck: Check = {
     const { programs } = machine.facts.host;
     if (!programs)
       return machine.settings.program
-        ? unjudged('the programs were not read in time')
+        ? blockReady('the programs were not read in time')
         : notApplicable('no program was chosen');
     const results = programs.map((program) => ({ program, ...judgeOne(machine, program) }));
     const findings = results.flatMap((result) => result.findings);
@@ -50,6 +50,6 @@ export const programsCheck: Check = {
       ({ program, packages, findings: own }) =>
         program.named && own.some(cannotTell) && (packages.length > 0 || program.unread !== null),
     );
-    return (isOpen ? unjudged : skip)(unknown.summary, ...findings);
+    return (isOpen ? blockReady : unreadable)(unknown.summary, ...findings);
   },
 };

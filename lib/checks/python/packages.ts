@@ -1,6 +1,6 @@
 import type { ProgramFacts } from '../../model/facts/programs';
 import { finding } from '../../problems/finding';
-import { judged, notApplicable, notRun, skip, type Check } from '../check';
+import { judged, notApplicable, notRun, unreadable, type Check } from '../check';
 import { judgeProgram } from '../programs/judge-program';
 import { torchHasDecided } from './torch';
 
@@ -14,7 +14,7 @@ export const pythonCheck: Check = {
     if (!install) {
       const trouble = python.trouble ?? `${command} was not read`;
       const failed = python.named && python.trouble !== null && machine.facts.cutShort === null;
-      return failed ? judged([finding('python-unusable', { evidence: [trouble] })]) : skip(trouble);
+      return failed ? judged([finding('python-unusable', { evidence: [trouble] })]) : unreadable(trouble);
     }
     const withoutBinaries: ProgramFacts = {
       path: command,

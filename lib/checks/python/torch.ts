@@ -8,7 +8,7 @@ import { valueOf } from '../../model/outcome';
 import { counted } from '../../model/units';
 import { PROBLEMS, type ProblemCode } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, notApplicable, notRun, pass, skip, unjudged, type Check } from '../check';
+import { judged, notApplicable, notRun, pass, unreadable, blockReady, type Check } from '../check';
 import { installSteps } from './install-steps';
 import { buildsIn, predict, targetOf } from './predictions';
 
@@ -108,7 +108,8 @@ export const torchCheck: Check = {
       return pass(
         `torch ${install.torch.version} got the right mean on ${counted(run.passed.length, 'GPU')}`,
       );
-    if (!torchHasDecided(run)) return (named ? unjudged : skip)(`torch ${describeEnding(run.ending)}`);
+    if (!torchHasDecided(run))
+      return (named ? blockReady : unreadable)(`torch ${describeEnding(run.ending)}`);
     return judged([failureOfRun(machine, install, run)]);
   },
 };

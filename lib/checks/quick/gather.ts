@@ -2,7 +2,7 @@ import { runsKernels } from '../../inventory/eligibility';
 import type { BadIndices } from '../../model/facts/cuda';
 import { counted } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Check } from '../check';
+import { judged, pass, blockReady, type Check } from '../check';
 import { describeMismatch } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 
@@ -16,7 +16,7 @@ function describe({ count, first }: BadIndices): string {
 export const gatherCheck: Check = {
   scope: 'gpu',
   judge(machine, gpu) {
-    if (!runsKernels(gpu)) return unjudged('the GPU is too old for the kernels');
+    if (!runsKernels(gpu)) return blockReady('the GPU is too old for the kernels');
     return judgeMeasured(machine, gpu, 'gather', ({ count, expected, reported, gathered, guardBands }) => {
       const evidence = [
         ...(describe(expected) === describe(reported)

@@ -1,7 +1,7 @@
 import { capabilityOf, runsKernels } from '../../inventory/eligibility';
 import { counted } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Check } from '../check';
+import { judged, pass, blockReady, type Check } from '../check';
 import { damagedInputs } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 
@@ -11,7 +11,7 @@ export const kernelsCheck: Check = {
   judge(machine, gpu) {
     if (!runsKernels(gpu)) {
       const evidence = [`compute capability ${capabilityOf(gpu) ?? ''}`];
-      return unjudged(
+      return blockReady(
         'the GPU is too old for the kernels',
         finding('unsupported-gpu', { severity: 'warn', evidence }),
       );

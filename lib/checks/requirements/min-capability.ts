@@ -1,7 +1,7 @@
 import { capabilityOf } from '../../inventory/eligibility';
 import { compareVersions } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Check } from '../check';
+import { judged, pass, blockReady, type Check } from '../check';
 
 export const minCapabilityCheck: Check = {
   scope: 'gpu',
@@ -10,7 +10,7 @@ export const minCapabilityCheck: Check = {
   judge({ settings }, gpu) {
     const needed = settings.minCapability ?? '0';
     const capability = capabilityOf(gpu);
-    if (capability === null) return unjudged('the driver does not give its compute capability');
+    if (capability === null) return blockReady('the driver does not give its compute capability');
     if (compareVersions(capability, needed) >= 0)
       return pass(`capability ${capability}, and the job needs ${needed}`);
     const summary = `The job needs compute capability ${needed}, and the GPU has ${capability}`;

@@ -2,7 +2,7 @@ import { step } from '../../problems/steps';
 import { valueOf } from '../../model/outcome';
 import { compareVersions, formatCudaVersion } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Check } from '../check';
+import { judged, pass, blockReady, type Check } from '../check';
 
 export const minCudaCheck: Check = {
   scope: 'machine',
@@ -11,7 +11,7 @@ export const minCudaCheck: Check = {
   judge({ settings, facts }) {
     const needed = settings.minCuda ?? '0';
     const library = valueOf(facts.cuda.library);
-    if (!library?.version) return unjudged('the driver does not give its CUDA version');
+    if (!library?.version) return blockReady('the driver does not give its CUDA version');
     const version = formatCudaVersion(library.version);
     if (compareVersions(version, needed) >= 0) return pass(`CUDA ${version}, and the job needs ${needed}`);
     return judged([

@@ -3,7 +3,7 @@ import { freeBytesOf, provesMemoryByAllocating } from '../../inventory/eligibili
 import type { Gpu, Machine } from '../../model/machine';
 import { formatBytes } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, notApplicable, pass, unjudged, type Check, type Judgement } from '../check';
+import { judged, notApplicable, pass, blockReady, type Check, type Judgement } from '../check';
 import { whoHolds } from '../health/occupancy';
 import { judgeMeasured } from '../probe-outcome';
 
@@ -46,14 +46,14 @@ export const minMemoryCheck: Check = {
       context || gpu.cuda?.integrated
         ? freeBytesOf(facts, gpu, context?.freeBytes ?? 0)
         : gpu.occupancy.freeBytes;
-    if (free === null) return unjudged('its free memory could not be read');
+    if (free === null) return blockReady('its free memory could not be read');
     const mayBeCache =
       gpu.cuda?.numaNode &&
       !gpu.cuda.integrated &&
       gpu.occupancy.holders.length === 0 &&
       needed < gpu.cuda.memoryBytes;
     if (free < needed && mayBeCache)
-      return unjudged(
+      return blockReady(
         `${formatBytes(free)} is reported free, but the rest may be page cache; --force allocates it`,
       );
     return free < needed

@@ -1,7 +1,7 @@
 import { step } from '../../problems/steps';
 import { formatBytes, GiB } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Check } from '../check';
+import { judged, pass, blockReady, type Check } from '../check';
 
 export const minShmCheck: Check = {
   scope: 'machine',
@@ -9,7 +9,7 @@ export const minShmCheck: Check = {
   essential: true,
   judge({ settings, facts: { host } }) {
     const needed = settings.minShmBytes ?? 0;
-    if (!host.shm) return unjudged('/dev/shm could not be read');
+    if (!host.shm) return blockReady('/dev/shm could not be read');
     const { freeBytes, totalBytes } = host.shm;
     if (totalBytes === 0) return pass('/dev/shm is mounted with no limit on its size');
     if (freeBytes >= needed)

@@ -11,7 +11,7 @@ import type { Machine } from '../../model/machine';
 import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { counted, formatCudaVersion } from '../../model/units';
 import type { KnownFinding } from '../../problems/finding';
-import { judged, unjudged, type Check } from '../check';
+import { judged, blockReady, type Check } from '../check';
 import { clearedFinding, driverFailureFinding } from '../probe-outcome';
 import { startupCause } from './cause';
 import { mpsWaitFinding } from './mps';
@@ -55,7 +55,7 @@ export const initCheck: Check = {
     const judgedAttempts = cuda.avoidedMps && errorOf(attempts.at(-1)?.init) ? attempts.slice(1) : attempts;
     const tries = cuda.library?.ok === false ? [cuda.library] : judgedAttempts.map(({ init }) => init);
     const { driverFailure, repeated } = resolveTries<unknown>(tries);
-    if (!driverFailure && !devices) return unjudged('the probes were stopped before CUDA had started');
+    if (!driverFailure && !devices) return blockReady('the probes were stopped before CUDA had started');
     if (devices?.length === 0) return judged([startupCause(machine)]);
 
     if (driverFailure && !(devices && (driverFailure.kind === 'error' || cuda.avoidedMps))) {

@@ -6,7 +6,7 @@ import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { counted } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { decidingXid, judgeRaised } from '../../problems/hardware/xid-policy';
-import { judged, skip } from '../check';
+import { judged, unreadable } from '../check';
 import { healthOf, NVML_GPU_IS_LOST } from '../health/readings';
 import { needsRecovery } from '../xids/gpu-state';
 import { xidsAt } from '../xids/logged-xids';
@@ -139,7 +139,7 @@ export const countersCheck = heavy({
       ...(wouldShowXids(machine, gpu) ? ['Xids'] : []),
     ];
     if (watched.length === 0 && findings.length === 0)
-      return skip('not checked: no counter of this GPU can be read');
+      return unreadable('not checked: no counter of this GPU can be read');
     return judged(findings, `no growth in ${watched.join(', ')}`);
   },
 });

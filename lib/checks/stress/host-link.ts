@@ -15,7 +15,7 @@ import { giga } from '../../inventory/speeds';
 import type { HostCopyFacts } from '../../model/facts/cuda';
 import type { Gpu, Machine } from '../../model/machine';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, pass, skip, type Judgement } from '../check';
+import { judged, pass, unreadable, type Judgement } from '../check';
 import { failingLink } from '../health/pcie';
 import { healthOf } from '../health/readings';
 import { corruptionFinding, onEveryGpu } from '../mismatch';
@@ -168,7 +168,7 @@ function judgeCopies(machine: Machine, gpu: Gpu, copies: HostCopyFacts): Judgeme
   if (corruption) return judged([corruptsOnEveryCard(machine) ? onEveryGpu(corruption) : corruption]);
   if (!canTimeCopies(gpu)) return pass(UNTIMED);
   const [toDevice, toHost] = [copies.toDevice.bytesPerSecond, copies.toHost.bytesPerSecond];
-  if (!toDevice || !toHost) return skip('the data arrived intact, but the copies could not be timed');
+  if (!toDevice || !toHost) return unreadable('the data arrived intact, but the copies could not be timed');
 
   const rates = `${formatRate(giga(toDevice))} to the GPU, ${formatRate(giga(toHost))} back`;
   const link = linkUnderLoad(gpu);

@@ -2,7 +2,7 @@ import { resolveAttempts, resolveTries } from '../../inventory/attempts';
 import type { CycleFacts } from '../../model/facts/cuda';
 import { counted, formatBytes } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, skip, type Judgement } from '../check';
+import { judged, pass, unreadable, type Judgement } from '../check';
 import { atMostWarning, judgeResolved } from '../probe-outcome';
 import { heavy } from './heavy';
 
@@ -11,7 +11,7 @@ const DESCRIPTORS_PER_CYCLE = 0.1;
 const BYTES_PER_CYCLE = 16 * 1024;
 
 function judgeCycles(noun: string, { cycles, descriptorGrowth, residentGrowthBytes }: CycleFacts): Judgement {
-  if (descriptorGrowth === null || residentGrowthBytes === null) return skip('/proc is not readable');
+  if (descriptorGrowth === null || residentGrowthBytes === null) return unreadable('/proc is not readable');
   const evidence = [
     ...(descriptorGrowth >= cycles * DESCRIPTORS_PER_CYCLE
       ? [`${counted(descriptorGrowth, 'descriptor')} more after ${counted(cycles, 'cycle')}`]

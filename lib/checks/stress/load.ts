@@ -5,7 +5,7 @@ import { loadSamplesOf } from '../../inventory/speeds';
 import type { Gpu, Machine } from '../../model/machine';
 import { formatDuration } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, pass, unjudged } from '../check';
+import { judged, pass, blockReady } from '../check';
 import { heldClocks } from '../health/limits';
 import { healthOf, isJudged } from '../health/readings';
 import { SLOWDOWN_REASONS } from '../health/slowdown';
@@ -125,14 +125,17 @@ export const loadCheck = heavy({
     const slow = slowness(machine, gpu, held);
     const heldMs = resolveAttempts(facts, gpu.id, 'loadCompute').values.at(-1)?.elapsedMs ?? 0;
     if (heldMs > 0 && heldMs < settings.durationMs)
-      return unjudged(
+      return blockReady(
         `results were correct for ${formatDuration(heldMs)}, and then the test was stopped`,
         ...(slow ? [slow] : []),
       );
     const unanswered = parts.find(({ status }) => status !== 'pass');
     if (unanswered) return unanswered;
     if (resolveAttempts(facts, gpu.id, 'loadMemory').values.at(-1)?.trafficBytes === 0)
-      return unjudged('the arithmetic was exact, but no memory could be allocated', ...(slow ? [slow] : []));
+      return blockReady(
+        'the arithmetic was exact, but no memory could be allocated',
+        ...(slow ? [slow] : []),
+      );
     const watts = medianPowerOf(machine, gpu);
     const share = shareOfPowerLimit(machine, gpu, watts);
     const draw = `a median of ${Math.round(watts ?? 0)} W${share ? ` (${Math.round(share * 100)}% of the power limit)` : ''}`;
@@ -144,7 +147,7 @@ export const loadCheck = heavy({
         evidence: ['the results were correct, but faults that need heat or full power could not show'],
         steps: ['give-load-a-core'],
       });
-      return unjudged(`the load drew only ${draw}`, ...(held ? [] : [tooLight]));
+      return blockReady(`the load drew only ${draw}`, ...(held ? [] : [tooLight]));
     }
     const conditions = [
       `results were correct for ${formatDuration(settings.durationMs)}`,

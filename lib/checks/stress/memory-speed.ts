@@ -3,7 +3,7 @@ import { canTimeCopies, whyShared } from '../../inventory/platform';
 import { giga, speedsOf } from '../../inventory/speeds';
 
 import { finding } from '../../problems/finding';
-import { judged, pass, skip } from '../check';
+import { judged, pass, unreadable } from '../check';
 import { corruptionFinding } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
@@ -18,7 +18,7 @@ export const memorySpeedCheck = heavy({
       const corruption = corruptionFinding('Data changed in a copy within the GPU', copy);
       if (corruption) return judged([corruption]);
       if (!canTimeCopies(gpu)) return pass(UNTIMED);
-      if (!copy.bytesPerSecond) return skip('the data arrived intact, but the copy could not be timed');
+      if (!copy.bytesPerSecond) return unreadable('the data arrived intact, but the copy could not be timed');
       const rate = giga(copy.bytesPerSecond);
       const shared = whyShared(machine.facts, gpu);
       if (shared) return pass(`${formatRate(rate)} ${shared}`);

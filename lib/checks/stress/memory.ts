@@ -4,7 +4,7 @@ import type { MemoryFacts } from '../../model/facts/cuda';
 import type { Gpu, Machine } from '../../model/machine';
 import { formatBytes, formatDuration } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, pass, unjudged, type Judgement } from '../check';
+import { judged, pass, blockReady, type Judgement } from '../check';
 import { corruptionFinding } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
@@ -27,13 +27,13 @@ function judgeMemory(machine: Machine, gpu: Gpu, facts: MemoryFacts): Judgement 
   if (corruption) return judged([corruption]);
   const { coveredBytes, plannedBytes, shortBecause, trafficBytes, trafficMs } = facts;
   const freeBytes = freeBytesOf(machine.facts, gpu, facts.freeBytes);
-  if (coveredBytes === 0) return unjudged('no memory could be allocated for the test');
+  if (coveredBytes === 0) return blockReady('no memory could be allocated for the test');
   const summary = `${formatBytes(coveredBytes)} of ${formatBytes(freeBytes)} free covered, ${formatBytes(trafficBytes)} moved in ${formatDuration(trafficMs)}`;
   const total = gpu.cuda?.memoryBytes ?? 0;
   if (plannedBytes < total * LEAST_SHARE) {
     const tooLittle = `The memory test covered only ${formatBytes(coveredBytes)} of the GPU's ${formatBytes(total)}`;
     const evidence = [`${formatBytes(freeBytes)} was free`];
-    return unjudged(summary, finding('not-covered', { severity: 'warn', summary: tooLittle, evidence }));
+    return blockReady(summary, finding('not-covered', { severity: 'warn', summary: tooLittle, evidence }));
   }
   const freeBefore = gpu.occupancy.freeBytes ?? 0;
   if (freeBytes < freeBefore / 2 - OWN_CONTEXT_BYTES) {
@@ -41,13 +41,13 @@ function judgeMemory(machine: Machine, gpu: Gpu, facts: MemoryFacts): Judgement 
     const evidence = [
       `${formatBytes(freeBefore)} was free before the check, and ${formatBytes(freeBytes)} then`,
     ];
-    return unjudged(summary, finding('not-covered', { severity: 'warn', summary: taken, evidence }));
+    return blockReady(summary, finding('not-covered', { severity: 'warn', summary: taken, evidence }));
   }
   if (!shortBecause) return pass(summary);
   const short = `The memory test covered only ${formatBytes(coveredBytes)} of the ${formatBytes(plannedBytes)} planned`;
   const details = { summary: short, evidence: [SHORT_BECAUSE[shortBecause]] };
   return coveredBytes < plannedBytes / 2
-    ? unjudged(summary, finding('not-covered', { ...details, severity: 'warn' }))
+    ? blockReady(summary, finding('not-covered', { ...details, severity: 'warn' }))
     : pass(summary, finding('not-covered', { ...details, severity: 'info' }));
 }
 

@@ -6,7 +6,7 @@ import type { Gpu, Machine } from '../../model/machine';
 import { describeFailure, failureOf, valueOf } from '../../model/outcome';
 import { counted } from '../../model/units';
 import { finding } from '../../problems/finding';
-import { judged, notApplicable, pass, unjudged, type Check, type Judgement } from '../check';
+import { judged, notApplicable, pass, blockReady, type Check, type Judgement } from '../check';
 import { atMostWarning, driverFailureFinding, judgeResolved } from '../probe-outcome';
 import { vulkanCause } from './cause';
 
@@ -46,9 +46,9 @@ function judgeVulkan(machine: Machine, gpu: Gpu): Judgement {
   if (!instance && hasNoVulkanDriver(machine.settings, machine.facts.host))
     return notApplicable(`no Vulkan: ${NO_VULKAN_DRIVER}`);
   const driverFailure = driverFailureOf(instance);
-  if (driverFailure && driverFailure.kind !== 'error') return unjudged('Vulkan did not start');
+  if (driverFailure && driverFailure.kind !== 'error') return blockReady('Vulkan did not start');
   if (!instance || (failureOf(instance) && !driverFailure))
-    return unjudged('the probes were stopped before Vulkan had started');
+    return blockReady('the probes were stopped before Vulkan had started');
   const cause = vulkanCause(machine, gpu);
   return machine.settings.vulkan ? judged([cause]) : notApplicable(`no Vulkan: ${cause.summary}`);
 }

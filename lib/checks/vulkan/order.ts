@@ -1,7 +1,7 @@
 import { hasNoVulkanDriver, matchVulkanDevice, NO_VULKAN_DRIVER } from '../../inventory/vulkan-match';
 import { labelOf } from '../../model/machine';
 import { describeFailure, failureOf, valueOf } from '../../model/outcome';
-import { judged, notApplicable, notRun, pass, skip, type Check } from '../check';
+import { judged, notApplicable, notRun, pass, unreadable, type Check } from '../check';
 import { atMostWarning, driverFailureFinding } from '../probe-outcome';
 import { vulkanCause } from './cause';
 
@@ -19,7 +19,7 @@ export const vulkanCheck: Check = {
       const stopped = judged([driverFailureFinding(failure)]);
       return settings.vulkan ? stopped : atMostWarning(stopped);
     }
-    if (failure && failure.kind !== 'error') return skip(describeFailure(failure));
+    if (failure && failure.kind !== 'error') return unreadable(describeFailure(failure));
 
     const devices = valueOf(facts.vulkan.instance)?.devices ?? [];
     const matches = gpus

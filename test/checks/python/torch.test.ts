@@ -61,7 +61,7 @@ test.each([
   ],
   [fits, { ending: { kind: 'killed', signal: 'SIGSEGV' } }, 'fail, fail framework-failed', /SIGSEGV/],
   [fits, { ending: timedOut }, 'fail, fail framework-failed', /within 60 s/],
-  [fits, { imported: false, ending: timedOut }, 'skip', /"open":true/],
+  [fits, { imported: false, ending: timedOut }, 'skip', /"blocksReady":true/],
 ])('%j ending %j', (torch, run, brief, words) => {
   const torchRun = { devices: [uuidOf(0)], passed: [], imported: true, error: null, ending: exited, ...run };
   const host = { python: pythonOf({ torch, named: true, torchRun }) };
