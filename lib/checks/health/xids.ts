@@ -1,12 +1,10 @@
-import { step, type FixStep } from '../../problems/steps';
 import { logsXids } from '../../inventory/platform';
 import type { HostFacts } from '../../model/facts/host';
 import type { DriverLines } from '../../model/facts/kernel-log';
 import type { Machine } from '../../model/machine';
 import { normalisePciAddress } from '../../model/pci';
 import { counted } from '../../model/units';
-import { PROBLEMS } from '../../problems/catalogue';
-import { finding, type KnownFinding } from '../../problems/finding';
+import type { KnownFinding } from '../../problems/finding';
 import { decidingXid, judgeXid } from '../../problems/hardware/xid-policy';
 import { judged, notApplicable, unreadable, type Check } from '../check';
 import { earlierBootFindings } from '../xids/earlier-boots';
@@ -17,6 +15,7 @@ import { memoryFault } from './ecc';
 import { lostGpus } from './lost-gpus';
 import { isJudged } from './readings';
 import { recoveryFault } from './recovery';
+import { nvidiaAction, xidFinding } from '../../problems/hardware/xid-finding';
 
 const OTHERS_LISTED = 5;
 
@@ -40,16 +39,10 @@ function findingAt(machine: Machine, pciBusId: string, counts: Record<string, nu
     return `${name} (${meaning}): ${counted(count, 'time')} in this boot, last ${formatAge(ageSeconds)}`;
   });
   const { recovery } = main;
-  const severity = gpu?.chosen || isSwitch ? main.severity : 'info';
-  const action = step('follow-xid-action', { xid: main.name, action: main.action });
-  const repairs: FixStep[] = recovery === null ? ['avoid-node', ...PROBLEMS[main.code].steps] : ['test-deep'];
-  return finding(main.code, {
-    severity,
-    blame: main.blame,
+  return xidFinding(main, `${gpu ? '' : ` on ${pciBusId}`}, ${formatAge(main.ageSeconds)}`, {
+    severity: gpu?.chosen || isSwitch ? main.severity : 'info',
     device: gpu?.id ?? null,
-    summary: `${main.name}${gpu ? '' : ` on ${pciBusId}`}, ${formatAge(main.ageSeconds)}: ${main.meaning}`,
     evidence: [quoteXid(main), ...tally.slice(-OTHERS_LISTED), ...(recovery === null ? [] : [recovery])],
-    steps: severity === 'info' ? [action] : [action, ...repairs],
     pciBusId: isSwitch ? null : pciBusId,
   });
 }
@@ -62,12 +55,9 @@ function switchFindingsDuringTest({ facts: { loggedDuringTest } }: Machine): Kno
   );
   if (!main) return [];
   return [
-    finding(main.code, {
-      severity: main.severity,
-      blame: main.blame,
-      summary: `${main.name} was raised during the test: ${main.meaning}`,
+    xidFinding(main, ' was raised during the test', {
       evidence: [`kernel log: ${main.line}`],
-      steps: ['avoid-node', step('follow-xid-action', { xid: main.name, action: main.action })],
+      steps: ['avoid-node', nvidiaAction(main)],
     }),
   ];
 }

@@ -4,9 +4,10 @@ import type { EarlierFault } from '../../model/facts/kernel-log';
 import { groupBy } from '../../model/group-by';
 import type { Gpu, Machine } from '../../model/machine';
 import { normalisePciAddress } from '../../model/pci';
-import { finding, type KnownFinding } from '../../problems/finding';
+import type { KnownFinding } from '../../problems/finding';
 import { decidingXid, isFault, judgeXid } from '../../problems/hardware/xid-policy';
 import { formatAge, judgeLogged, xidsAt } from './logged-xids';
+import { xidFinding } from '../../problems/hardware/xid-finding';
 
 const FAULTS_QUOTED = 5;
 
@@ -39,16 +40,18 @@ function findingOf(machine: Machine, faults: EarlierFault[]): KnownFinding | nul
   const severity = gpu?.chosen || main.nvswitch ? main.severity : 'info';
   const when = main.boots > 1 ? `in ${main.boots} boots within ${JOURNAL_DAYS} days` : 'in an earlier boot';
   const nextStep = main.boots > 1 && main.blame === 'hardware' ? 'inspect-card' : 'test-deep';
-  return finding(main.code, {
-    severity,
-    blame: main.blame,
-    device: gpu?.id ?? null,
-    summary: `${main.name}${gpu ? '' : ` on ${main.pciAddress}`} ${when}, last ${formatAge(main.ageSeconds)}: ${main.meaning}`,
-    evidence: faults
-      .slice(-FAULTS_QUOTED)
-      .map(({ time, line }) => `journal, ${time.slice(0, 16).replace('T', ' ')} UTC: ${line}`),
-    steps: severity === 'info' ? [] : ['avoid-node', nextStep, 'collect-vendor-report'],
-  });
+  return xidFinding(
+    main,
+    `${gpu ? '' : ` on ${main.pciAddress}`} ${when}, last ${formatAge(main.ageSeconds)}`,
+    {
+      severity,
+      device: gpu?.id ?? null,
+      evidence: faults
+        .slice(-FAULTS_QUOTED)
+        .map(({ time, line }) => `journal, ${time.slice(0, 16).replace('T', ' ')} UTC: ${line}`),
+      steps: severity === 'info' ? [] : ['avoid-node', nextStep, 'collect-vendor-report'],
+    },
+  );
 }
 
 /** One finding for each card or switch. */

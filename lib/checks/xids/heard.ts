@@ -1,12 +1,11 @@
 // The Xids that NVML reported while `watch` ran. They need no kernel log, which a service can rarely read.
-import { step } from '../../problems/steps';
 import type { Gpu, Machine } from '../../model/machine';
-import { PROBLEMS } from '../../problems/catalogue';
-import { finding, type KnownFinding } from '../../problems/finding';
+import type { KnownFinding } from '../../problems/finding';
 import { decidingXid, FRESH_SECONDS, judgeXid } from '../../problems/hardware/xid-policy';
 import { describeXid } from '../../problems/hardware/xids';
 import { stateOfGpu } from './gpu-state';
 import { formatAge } from './logged-xids';
+import { xidFinding } from '../../problems/hardware/xid-finding';
 
 function heardFinding(machine: Machine, gpu: Gpu): KnownFinding | null {
   const state = stateOfGpu(machine, gpu);
@@ -21,14 +20,10 @@ function heardFinding(machine: Machine, gpu: Gpu): KnownFinding | null {
     }),
   );
   if (!main) return null;
-  const action = step('follow-xid-action', { xid: main.name, action: main.action });
-  return finding(main.code, {
-    severity: main.severity,
-    blame: main.blame,
+  // For the same reason it gets the repairs, whatever the readings say.
+  return xidFinding({ ...main, recovery: null }, `, ${formatAge(main.ageSeconds)}`, {
     device: gpu.id,
-    summary: `${main.name}, ${formatAge(main.ageSeconds)}: ${main.meaning}`,
     evidence: ['NVML reported it as it happened'],
-    steps: main.severity === 'info' ? [action] : [action, 'avoid-node', ...PROBLEMS[main.code].steps],
   });
 }
 
