@@ -4,7 +4,7 @@ import { getSystemErrorMap } from 'node:util';
 import type { Command } from 'commander';
 import type { Explanation } from '../explain/explain';
 import { findLogs } from '../explain/log-files';
-import type { ScannedLog } from '../problems/logs/scanner';
+import type { ScannedLog } from '../problems/logs/recorder';
 import { printable } from '../model/printable';
 import { counted } from '../model/units';
 import { renderExplanation } from '../render/explanation';

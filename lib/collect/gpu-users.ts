@@ -33,7 +33,7 @@ async function readProcessNames({ host, nvml }: Facts): Promise<void> {
 
 async function readGpuPageCaches({ host, cuda }: Facts): Promise<void> {
   for (const { numaNode, numaId } of cuda.attempts.flatMap(({ init }) => valueOf(init)?.devices ?? [])) {
-    if (!numaNode || typeof numaId !== 'number') continue;
+    if (!numaNode || numaId === null) continue;
     const bytes = await readPageCache(numaId);
     if (bytes !== null) (host.pageCacheBytes ??= {})[numaId] = bytes;
   }

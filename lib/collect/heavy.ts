@@ -6,7 +6,7 @@ import { watchForSuspension } from '../isolation/running-time';
 import { reasonToSkip, runChecks } from '../judge/run-checks';
 import type { Gpu } from '../model/machine';
 import { reaches } from '../model/options';
-import { STAGES, type CheckId, type Stage } from '../model/stages';
+import { STAGES, type CollectorName, type Stage } from '../model/stages';
 import { JobWatch } from './job-watch';
 import { collectLoad } from './load';
 import { measure } from './measurements';
@@ -23,10 +23,9 @@ interface Workers {
 
 type Collector = (session: Session, gpus: readonly Gpu[], workers: Workers) => Promise<void> | undefined;
 
-/** For the stages that have `hasCollector`. */
-export const COLLECTORS: Partial<Record<CheckId, Collector>> = {
+const COLLECTORS: Record<CollectorName, Collector> = {
   peers: collectPeers,
-  leaks: (_session, gpus, { vulkan }) => vulkan?.cycles(gpus),
+  fenceCycles: (_session, gpus, { vulkan }) => vulkan?.cycles(gpus),
   load: (session, gpus, { nvml }) => collectLoad(session, nvml, gpus),
 };
 
@@ -75,9 +74,10 @@ export async function collectHeavy(session: Session, workers: Workers): Promise<
   async function runStages(): Promise<void> {
     await lookForJobs();
     if (steps.length > 0) await runStepsApart(session, gpus, steps);
-    for (const stage of stages.filter(({ hasCollector }) => hasCollector)) {
+    for (const stage of stages) {
+      if (!stage.collector) continue;
       await lookForJobs();
-      await COLLECTORS[stage.id]?.(session, eligibleGpus(session, stage), workers);
+      await COLLECTORS[stage.collector](session, eligibleGpus(session, stage), workers);
     }
   }
 

@@ -40,7 +40,7 @@ type PlainProbe = {
 type Requests = { [Name in StageMeasurement]?: Request<Name> };
 
 function sampleClocks<Result>({ nvml }: MeasurementContext, gpu: Gpu, work: Promise<Result>) {
-  return nvml.sampleDuring(work, gpu, CLOCK_SAMPLE_MS, (sample) => gpu.nvml?.duringKernels?.push(sample));
+  return nvml.sampleDuring(work, gpu, CLOCK_SAMPLE_MS, (sample) => gpu.nvml?.duringKernels.push(sample));
 }
 
 function onEverySm(context: MeasurementContext, gpu: Gpu, work: WorkName[]) {

@@ -31,7 +31,7 @@ export class Monitor {
     earlier?: Monitor,
   ): Promise<Monitor> {
     const facts = structuredClone(checked);
-    facts.nvml = { system: null, gpus: [], xids: null };
+    facts.nvml = { system: null, gpus: [], xids: null, listenedTo: [] };
     const nvml = new NvmlReader(createSession(settings, caller, facts, stop));
     const monitor = new Monitor(facts, nvml, earlier);
     await nvml.read;

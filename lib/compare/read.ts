@@ -1,9 +1,9 @@
 import { createReadStream, readFileSync, statSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { stat } from 'node:fs/promises';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate } from 'node:timers/promises';
 import { utf8Chunks, type Chunks } from '../input/text';
+import { walk } from '../input/walk';
 import { MiB } from '../model/units';
 import type { Unreadable } from './comparison';
 import { CUT_OFF, DocumentScanner } from './documents';
@@ -50,19 +50,12 @@ async function readStream<Opened>(chunks: Chunks, name: string, open: Opener<Ope
 
 /** The files in a folder and below it. Hidden ones are left out, and so is an `--output` still being written. */
 async function filesIn(folder: string): Promise<(string | Unreadable)[]> {
-  const files: (string | Unreadable)[][] = [];
-  try {
-    const children = await readdir(folder, { withFileTypes: true });
-    for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      if (child.name.startsWith('.') || child.name.endsWith('.tmp')) continue;
-      const path = join(folder, child.name);
-      if (child.isDirectory()) files.push(await filesIn(path));
-      else if (child.isFile() || child.isSymbolicLink()) files.push([path]);
-    }
-  } catch (error) {
-    return [unreadable(folder, error)];
+  const files: (string | Unreadable)[] = [];
+  for await (const found of walk(folder, ({ name }) => !name.startsWith('.') && !name.endsWith('.tmp'))) {
+    if ('error' in found) files.push(unreadable(found.path, found.error));
+    else if (found.entry.isFile() || found.entry.isSymbolicLink()) files.push(found.path);
   }
-  return files.flat();
+  return files;
 }
 
 async function filesAt(path: string): Promise<(string | Unreadable)[]> {

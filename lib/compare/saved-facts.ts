@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { groupBy } from '../model/group-by';
 import type { Device } from '../model/report';
 
-function orNull<Schema extends v.GenericSchema>(schema: Schema) {
+function ifValid<Schema extends v.GenericSchema>(schema: Schema) {
   return v.fallback(v.nullable(schema), null);
 }
 
@@ -18,13 +18,13 @@ const nvmlFacts = v.object({
     gpus: v.array(
       v.object({
         index: v.number(),
-        device: orNull(v.object({ value: v.object({ migEnabled: v.nullable(v.boolean()) }) })),
-        health: orNull(
+        device: ifValid(v.object({ value: v.object({ migEnabled: v.nullable(v.boolean()) }) })),
+        health: ifValid(
           v.object({
             value: v.object({
-              powerLimitW: orNull(v.number()),
-              nvlinks: orNull(v.array(v.boolean())),
-              remappedRows: orNull(v.object({ corrected: v.number(), uncorrected: v.number() })),
+              powerLimitW: ifValid(v.number()),
+              nvlinks: ifValid(v.array(v.boolean())),
+              remappedRows: ifValid(v.object({ corrected: v.number(), uncorrected: v.number() })),
             }),
           }),
         ),
@@ -84,7 +84,11 @@ export function activeRdmaPortsOf(facts: unknown): string | null {
 
 const identityFacts = v.object({
   host: v.object({
-    identity: v.object({ hostname: orNull(v.string()), user: orNull(v.string()), home: orNull(v.string()) }),
+    identity: v.object({
+      hostname: ifValid(v.string()),
+      user: ifValid(v.string()),
+      home: ifValid(v.string()),
+    }),
   }),
 });
 

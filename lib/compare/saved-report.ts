@@ -11,7 +11,7 @@ import {
   type BoardReadings,
   type Identity,
 } from './saved-facts';
-import { median } from './statistics';
+import { median } from '../model/median';
 
 const comparedDevice = v.object({
   ...v.pick(deviceSchema, [
@@ -84,7 +84,8 @@ function modelOf(gpus: SavedGpu[]): string | null {
 /** The throughput over the second half of the load, by which time the GPU has warmed up. */
 function sustainedRate(load: Pick<LoadSample, 'computeGops'>[]): { loadGops?: number } {
   const rates = load.slice(Math.floor(load.length / 2)).flatMap(({ computeGops }) => computeGops ?? []);
-  return rates.length > 0 ? { loadGops: median(rates) } : {};
+  const loadGops = median(rates);
+  return loadGops === null ? {} : { loadGops };
 }
 
 export function openForComparison(value: unknown, source: string): SavedReport | Unreadable {

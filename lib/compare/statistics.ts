@@ -1,3 +1,5 @@
+import { median } from '../model/median';
+
 /** The most common value, and how often it comes. A tie goes to the one met first. Null does not count. */
 export function mode<Value>(values: (Value | null)[]): { value: Value; count: number } | null {
   const counts = new Map<Value, number>();
@@ -5,11 +7,6 @@ export function mode<Value>(values: (Value | null)[]): { value: Value; count: nu
   let best = null;
   for (const [value, count] of counts) if (count > (best?.count ?? 0)) best = { value, count };
   return best;
-}
-
-/** Of an even number of values, the higher of the middle two. */
-export function median(values: number[]): number {
-  return Float64Array.from(values).sort()[Math.floor(values.length / 2)] ?? 0;
 }
 
 /** Scales a median absolute deviation to the standard deviation of normal noise. */
@@ -22,7 +19,7 @@ const SIGMAS = 6;
  * `margin`, a share of the usual. Medians keep slow GPUs from moving either, up to half of all.
  */
 export function slowLimit(rates: number[], margin: number): { usual: number; limit: number } {
-  const usual = median(rates);
+  const usual = median(rates) ?? 0;
   const deviations = Float64Array.from(rates, (rate) => Math.abs(rate - usual)).sort();
   const sigma = MAD_TO_SIGMA * (deviations[Math.floor((rates.length - 1) / 2)] ?? 0);
   return { usual, limit: usual - Math.max(SIGMAS * sigma, margin * usual) };

@@ -29,7 +29,7 @@ function unmeasured(): Facts {
     cutShort: null,
     host: unreadHost(),
     cuda: { library: null, attempts: [] },
-    nvml: { system: null, gpus: [], xids: null },
+    nvml: { system: null, gpus: [], xids: null, listenedTo: [] },
     vulkan: { instance: null, fences: {}, cycles: {} },
     loggedDuringTest: null,
     throughput: {},

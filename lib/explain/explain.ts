@@ -1,9 +1,10 @@
 import { inspect, types } from 'node:util';
 import { utf8Chunks, type Chunks } from '../input/text';
 import { counted } from '../model/units';
-import { contentOf } from './containers';
+import { contentOf } from './file-formats';
 import { findingsOf, type LogFinding } from './findings';
-import { Scanner, type ScannedLog } from '../problems/logs/scanner';
+import type { ScannedLog } from '../problems/logs/recorder';
+import { Scanner } from '../problems/logs/scanner';
 
 /** A log's text or bytes, whole or as a stream, or an error with its causes and any output that it carries. */
 export type Log = string | Uint8Array | AsyncIterable<Uint8Array | string> | Error;
@@ -57,11 +58,11 @@ export async function scanLog(log: Log, { file, signal }: ExplainOptions = {}): 
   const content = await contentOf(source, file);
   if (content.kind === 'own-report') {
     await source.return(null);
-    return { ...scanner.end(), file: file ?? null, holdsOwnReport: true };
+    return { ...scanner.end(file ?? null), holdsOwnReport: true };
   }
   for await (const chunk of content.chunks)
     scanner.write(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
-  return { ...scanner.end(), file: file ?? null, ...(content.kind === 'notebook' && { isNotebook: true }) };
+  return { ...scanner.end(file ?? null), ...(content.kind === 'notebook' && { isNotebook: true }) };
 }
 
 /** Whether it holds anything but white space. A saved report does not count as a log. */

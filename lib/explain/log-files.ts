@@ -1,7 +1,8 @@
 // Finds the logs in a folder, among its checkpoints, data and code.
-import { readdir, realpath, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { Dirent } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
 import { readBytes } from '../host/files';
+import { walk } from '../input/walk';
 import { counted, MiB } from '../model/units';
 
 const MOST_LOGS = 20_000;
@@ -37,23 +38,18 @@ async function isLog(path: string, name: string): Promise<boolean> {
 /** Links to folders are not followed, and a file with several names is read once. */
 export async function findLogs(root: string): Promise<LogsInFolder> {
   const logs = new Map<string, string>();
-  const folders = [root];
-  let files = 0;
-  for (const folder of folders) {
-    const entries = await readdir(folder, { withFileTypes: true });
-    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      const path = join(folder, entry.name);
-      if (entry.isDirectory()) {
-        if (!NOT_LOG_FOLDERS.test(entry.name)) folders.push(path);
-        continue;
-      }
-      files++;
-      if (await isLog(path, entry.name)) logs.set(await realpath(path), path);
-      if (logs.size > MOST_LOGS)
-        throw new Error(`it holds over ${counted(MOST_LOGS, 'log')}; name the folder of one job`);
-    }
-    if (files + folders.length > MOST_ENTRIES)
+  let [files, entries] = [0, 0];
+  const isWanted = (entry: Dirent) => {
+    if (++entries > MOST_ENTRIES)
       throw new Error(`it holds over ${counted(MOST_ENTRIES, 'file')}; name the folder of one job`);
+    return !entry.isDirectory() || !NOT_LOG_FOLDERS.test(entry.name);
+  };
+  for await (const found of walk(root, isWanted)) {
+    if ('error' in found) throw found.error;
+    files++;
+    if (await isLog(found.path, found.entry.name)) logs.set(await realpath(found.path), found.path);
+    if (logs.size > MOST_LOGS)
+      throw new Error(`it holds over ${counted(MOST_LOGS, 'log')}; name the folder of one job`);
   }
   return { logs: [...logs.values()], passedOver: files - logs.size };
 }

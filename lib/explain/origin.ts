@@ -12,7 +12,7 @@ interface Origin {
 export function originOf(incident: Incident): Origin {
   // A kernel's assert has no prefix, and the error that follows it has. NCCL's errors are other ranks'.
   const own = [incident, ...incident.effects.filter((effect) => !isNcclError(effect))];
-  const rank = own.flatMap(({ events }) => events).find((event) => event.rank !== null)?.rank ?? null;
+  const rank = own.flatMap(({ messages }) => messages).find((message) => message.rank !== null)?.rank ?? null;
   // DataParallel names the GPU above the traceback that ends in the error.
   const { lead } = incident;
   const replica = lead.clue('failed-replica');

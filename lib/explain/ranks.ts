@@ -1,10 +1,9 @@
 // In a distributed job, finds the rank that failed first, and those that stayed silent while the others timed out.
-import { compareOrder, isFatal, locate, type Located, type LogEvent } from '../problems/logs/events';
+import { compareOrder, isFatal, locate, type JobPlace, type JobMessage } from '../problems/logs/messages';
 import { inOneMessage, isNcclError, type Incident } from '../problems/logs/incidents';
 import { localRankIn, rankOfFile } from '../problems/logs/prefixes';
-import { Repeats } from '../problems/logs/recorder';
+import { Repeats, type ScannedLog } from '../problems/logs/recorder';
 import type { Meaning } from '../problems/logs/rule';
-import type { ScannedLog } from '../problems/logs/scanner';
 
 /** An exception that names no rank counts only this close before NCCL's error. An earlier one may have been caught. */
 const UNRANKED_REACH_BYTES = 16 * 1024;
@@ -19,19 +18,19 @@ function ranksTimedOut(incidents: readonly Incident[]): Set<number> {
     .flatMap((incident) => [incident, ...incident.effects])
     .filter(({ meaning }) => meaning.code === 'nccl-timeout');
   return new Set(
-    timeouts.flatMap(({ events }) =>
-      events.filter(isFatal).flatMap(({ ranks, rank }) => [...ranks, ...(rank === null ? [] : [rank])]),
+    timeouts.flatMap(({ messages }) =>
+      messages.filter(isFatal).flatMap(({ ranks, rank }) => [...ranks, ...(rank === null ? [] : [rank])]),
     ),
   );
 }
 
 function firstException(
   logs: readonly ScannedLog[],
-  events: readonly LogEvent[],
+  messages: readonly JobMessage[],
   nccl: Incident,
-): Located | undefined {
+): JobPlace | undefined {
   const waiting = ranksTimedOut([nccl]);
-  const cameFirst = (exception: Located) => {
+  const cameFirst = (exception: JobPlace) => {
     const distance = nccl.lead.offset - exception.offset;
     const isInSameLog = exception.logIndex === nccl.lead.logIndex;
     if (exception.rank === null)
@@ -50,20 +49,22 @@ function firstException(
   };
   return logs
     .flatMap((log, logIndex) => [...log.exceptions.values()].map((place) => locate(place, log, logIndex)))
-    .filter((exception) => cameFirst(exception) && !events.some((event) => inOneMessage(event, exception)))
+    .filter(
+      (exception) => cameFirst(exception) && !messages.some((message) => inOneMessage(message, exception)),
+    )
     .sort(compareOrder)[0];
 }
 
 /** Where NCCL's errors lead the list and a rank had an exception of its own, that exception takes their place. */
 export function withFirstRank(
   incidents: Incident[],
-  events: readonly LogEvent[],
+  messages: readonly JobMessage[],
   logs: readonly ScannedLog[],
 ): Incident[] {
   const [primary] = incidents;
   const exception =
     primary && isNcclError(primary) && primary.meaning.code !== 'nccl-duplicate-gpu' && isFatal(primary.lead)
-      ? firstException(logs, events, primary)
+      ? firstException(logs, messages, primary)
       : undefined;
   if (!primary || !exception) return incidents;
   const launcher = primary.lead.clue('failed-rank');
@@ -80,7 +81,7 @@ export function withFirstRank(
     summary: `${who} stopped first, with ${phrase}, and the others failed because of it`,
     blame: MISTAKE_IN_CODE_OR_DATA.test(phrase) ? 'code' : 'undetermined',
   };
-  const lead: LogEvent = {
+  const lead: JobMessage = {
     ...primary.lead,
     ...exception,
     meaning,
@@ -91,7 +92,7 @@ export function withFirstRank(
   const followers = incidents.filter(isNcclError);
   const effects = followers.flatMap((incident) => [{ ...incident, effects: [] }, ...incident.effects]);
   return [
-    { lead, meaning, events: [lead], count: 1, effects },
+    { lead, meaning, messages: [lead], count: 1, effects },
     ...incidents.filter((incident) => !followers.includes(incident)),
   ];
 }

@@ -1,5 +1,5 @@
 // Any file that describes a host may be absent or forbidden, so these give null where a read fails.
-import { constants } from 'node:fs';
+import { constants, readdirSync } from 'node:fs';
 import { access, open, readdir } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { delimiter, resolve } from 'node:path';
@@ -27,6 +27,19 @@ export function listFolder(path: string): Promise<string[] | null> {
   return readdir(path).catch(() => null);
 }
 
+export function orNull<Result>(read: () => Result): Result | null {
+  try {
+    return read();
+  } catch {
+    return null;
+  }
+}
+
+/** In order, and none if the folder cannot be listed. */
+export function namesIn(folder: string): string[] {
+  return orNull(() => readdirSync(folder).sort()) ?? [];
+}
+
 export function exists(path: string): Promise<boolean> {
   return access(path).then(
     () => true,
@@ -36,11 +49,7 @@ export function exists(path: string): Promise<boolean> {
 
 /** Null when it has been deleted. */
 export function workingFolder(): string | null {
-  try {
-    return process.cwd();
-  } catch {
-    return null;
-  }
+  return orNull(() => process.cwd());
 }
 
 /** As `path.resolve`, which throws in a working folder that has been deleted. */

@@ -1,5 +1,6 @@
 // What /proc says about running processes. Where there is no /proc, each function finds nothing.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync, readlinkSync } from 'node:fs';
+import { namesIn, orNull } from './files';
 
 export interface ProcessEntry {
   pid: number;
@@ -15,16 +16,8 @@ export interface ProcessEntry {
   stopped: boolean;
 }
 
-function orNull<Result>(read: () => Result): Result | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
-}
-
 function numbersIn(folder: string): number[] {
-  return (orNull(() => readdirSync(folder)) ?? []).map(Number).filter(Number.isInteger);
+  return namesIn(folder).map(Number).filter(Number.isInteger);
 }
 
 export function readProcess(pid: number | 'self'): ProcessEntry | null {

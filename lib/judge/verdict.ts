@@ -1,5 +1,5 @@
 // From the checks' results to the GPUs' states, the findings and the verdict.
-import { SEVERITIES, type Severity } from '../model/finding';
+import { isFailure, SEVERITIES, type Severity } from '../model/finding';
 import { labelOf, type Gpu, type Machine } from '../model/machine';
 import type { DeviceState, Verdict } from '../model/report';
 import type { CheckId } from '../model/stages';
@@ -17,8 +17,6 @@ export interface Decision {
 }
 
 const NOTICEABLE_WAIT_MS = 1000;
-
-const isFailure = ({ severity }: KnownFinding) => severity === 'fail';
 
 function findingsOn(gpu: Gpu, results: readonly Result[], severity: Severity): KnownFinding[] {
   return results.flatMap(({ findings }) =>

@@ -20,3 +20,5 @@ export interface Finding {
   /** Next steps in order. Commands stand in backticks. */
   fix: string[];
 }
+
+export const isFailure = ({ severity }: Pick<Finding, 'severity'>): boolean => severity === 'fail';

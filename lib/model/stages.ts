@@ -5,6 +5,8 @@ import type { Level } from './options';
 /** The lines of the terminal report. `gpus` stands for each GPU's own line. */
 export type Subject = 'driver' | 'gpus' | 'links' | 'health' | 'host' | 'programs' | 'rendering' | 'needs';
 
+export type CollectorName = 'peers' | 'fenceCycles' | 'load';
+
 interface StageRow<Id extends string, Measurement extends MeasurementName> {
   id: Id;
   /** The line of the terminal report that its result counts towards. */
@@ -22,9 +24,9 @@ interface StageRow<Id extends string, Measurement extends MeasurementName> {
    * the worker that all GPUs share, and from the standard level in a worker of its own.
    */
   measures?: Measurement;
-  /** It uses the GPUs through workers that it starts itself, once the measurements above are done. */
-  hasCollector?: true;
-  /** A GPU that fails this stage is left out of every later stage that has `measures` or `hasCollector`. */
+  /** What uses the GPUs for it through workers of its own, once the measurements above are done. */
+  collector?: CollectorName;
+  /** A GPU that fails this stage is left out of every later stage that has `measures` or `collector`. */
   stopsProbes?: true;
   /** Earlier stages that must run first. It is skipped where one of them failed or gave no answer. */
   needs?: readonly NoInfer<Id>[];
@@ -359,7 +361,7 @@ export const STAGES = declareStages([
     level: 'standard',
     description:
       "Direct copies and a kernel's loads and stores between GPUs arrive whole, and no NVLink pair is slow",
-    hasCollector: true,
+    collector: 'peers',
     needs: ['init', 'kernels'],
   },
   {
@@ -371,7 +373,7 @@ export const STAGES = declareStages([
     description: 'Cycles of fences and CUDA events leave no descriptors or memory behind',
     activity: 'cycling events',
     measures: 'eventCycles',
-    hasCollector: true,
+    collector: 'fenceCycles',
     needs: ['kernels'],
   },
   {
@@ -380,7 +382,7 @@ export const STAGES = declareStages([
     topic: 'full load',
     level: 'deep',
     description: 'Memory and arithmetic stay exact under full load, without slowing down',
-    hasCollector: true,
+    collector: 'load',
     needs: ['kernels'],
   },
   {
@@ -446,7 +448,7 @@ export type StageMeasurement = NonNullable<Stage['measures']>;
 
 /** The earlier stages whose failure on a GPU keeps this stage from running on it. */
 export function blockersOf(stage: Stage): CheckId[] {
-  const usesGpu = stage.measures !== undefined || stage.hasCollector === true;
+  const usesGpu = stage.measures !== undefined || stage.collector !== undefined;
   const earlier = usesGpu ? STAGES.slice(0, STAGES.indexOf(stage)) : [];
   return [
     ...(stage.needs ?? []),

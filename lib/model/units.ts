@@ -15,6 +15,15 @@ export function formatShare(partBytes: number, wholeBytes: number): string {
   return `${Number((partBytes / unitBytes).toFixed(1))}/${formatBytes(wholeBytes)}`;
 }
 
+/** Three significant figures, which is all that a measurement is good for. */
+export function formatRate(rate: number): string {
+  return String(Number(rate.toPrecision(3)));
+}
+
+export function formatBandwidth(gigabytesPerSecond: number): string {
+  return `${formatRate(gigabytesPerSecond)} GB/s`;
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   const seconds = Math.round(ms / 1000);

@@ -7,6 +7,7 @@ import type { InspectRequest } from '../programs/inspect';
 import type { Addon } from './addon';
 import { setHeartbeat, takeLocks, type LockAnswer, type LockRequest } from './lock-tasks';
 import { readRdmaPorts } from './rdma-ports';
+import { orNull } from '../host/files';
 
 /** By name: the options that a task takes and the facts that it gives. */
 export interface HostTasks {
@@ -27,14 +28,6 @@ type Announce = (call: string) => void;
 
 /** A task calls `announce` before each step that could hang, so that a hang has an address. */
 export type HostTask = (options: never, announce: Announce, addon: Addon) => unknown;
-
-function orNull<T>(read: () => T): T | null {
-  try {
-    return read();
-  } catch {
-    return null;
-  }
-}
 
 /** The proprietary and the open module word the line differently, and its date is localised. */
 export function parseModuleVersion(text: string): string | null {

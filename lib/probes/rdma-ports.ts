@@ -1,6 +1,7 @@
 // Reads the RDMA ports from sysfs. The adapter's firmware answers these reads, so they can hang and belong in a worker.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import type { RdmaPort } from '../model/facts/rdma';
+import { namesIn, orNull } from '../host/files';
 
 /** The counters that the InfiniBand specification gives to faults of the link itself. */
 const ERROR_COUNTERS = [
@@ -13,25 +14,9 @@ const ERROR_COUNTERS = [
   'excessive_buffer_overrun_errors',
 ];
 
-/** A driver refuses the files that it has no value for. */
-function readValue(path: string): string | null {
-  try {
-    return readFileSync(path, 'utf8').trim();
-  } catch {
-    return null;
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
-}
-
 function readPort(folder: string, adapter: string, port: number): RdmaPort {
-  const read = (name: string) => readValue(`${folder}/${name}`);
+  // A driver refuses the files that it has no value for.
+  const read = (name: string) => orNull(() => readFileSync(`${folder}/${name}`, 'utf8').trim());
   // A state is written as "4: ACTIVE", and a rate as "400 Gb/sec (4X NDR)".
   const readState = (name: string) => read(name)?.replace(/^\d+: /, '') ?? null;
   const [state, physicalState] = [readState('state'), readState('phys_state')];

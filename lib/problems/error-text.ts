@@ -2,7 +2,7 @@
 // once there is an error to name.
 import type { KnownFinding } from './finding';
 import { describeIncident } from './logs/describe';
-import { eventsOf } from './logs/events';
+import { messagesOfJob } from './logs/messages';
 import { findIncidents } from './logs/incidents';
 import { Scanner } from './logs/scanner';
 
@@ -14,7 +14,7 @@ import { Scanner } from './logs/scanner';
 export function problemInError(text: string): KnownFinding | null {
   const scanner = new Scanner();
   scanner.write(Buffer.from(text));
-  const logs = [{ ...scanner.end(), file: null }];
-  const [primary] = findIncidents(eventsOf(logs));
+  const logs = [scanner.end(null)];
+  const [primary] = findIncidents(messagesOfJob(logs));
   return primary ? describeIncident(primary, logs) : null;
 }

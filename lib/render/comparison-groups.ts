@@ -3,8 +3,8 @@ import type { DetailedComparison } from '../compare/detailed-comparison';
 import type { ComparedNode, Comparison, Outlier, OutlierField } from '../compare/comparison';
 import { NO_FINDING } from '../compare/findings';
 import { groupBy, type Group } from '../model/group-by';
-import { counted } from '../model/units';
-import { formatRate, isSpeed, SPEEDS, type SpeedName } from './speeds';
+import { counted, formatRate } from '../model/units';
+import { isSpeed, SPEEDS, type SpeedName } from './speeds';
 
 const FIELD_NAMES: Record<Exclude<OutlierField, SpeedName>, string> = {
   verdict: 'verdict',

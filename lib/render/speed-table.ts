@@ -2,8 +2,9 @@
 import { labelOf } from '../model/machine';
 import { printable } from '../model/printable';
 import type { Device } from '../model/report';
-import { formatRate, SPEEDS } from './speeds';
+import { SPEEDS } from './speeds';
 import type { Terminal } from './terminal';
+import { formatRate } from '../model/units';
 
 const SPEED_COLUMNS = {
   memoryGBps: 'memory',

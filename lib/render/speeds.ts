@@ -20,8 +20,3 @@ export const SPEED_NAMES = Object.keys(SPEEDS) as SpeedName[];
 export function isSpeed(field: string): field is SpeedName {
   return Object.hasOwn(SPEEDS, field);
 }
-
-/** Three significant figures, which is all that a measurement is good for. */
-export function formatRate(rate: number): string {
-  return String(Number(rate.toPrecision(3)));
-}

@@ -4,7 +4,6 @@ import { adviceFor } from '../problems/advice';
 import type { Situation } from '../advice/situation';
 import type { FixStep } from '../problems/steps';
 import type { LogFinding } from '../explain/findings';
-import { CANNOT_TELL } from '../problems/logs/describe';
 import type { Blame, Finding } from '../model/finding';
 import type { Device, Report } from '../model/report';
 import { finding, withAdvice } from '../problems/finding';
@@ -144,12 +143,7 @@ export function conclude(witnesses: Witnesses): Finding {
     blame,
     device,
     summary: `${cause.summary}, ${checked}: ${WHOSE[blame]}`,
-    evidence: [
-      ...outputSays,
-      ...cause.evidence.slice(1).filter((seen) => seen !== CANNOT_TELL),
-      ...xidEvidence(xids),
-      checkSays,
-    ],
+    evidence: [...outputSays, ...cause.evidence.slice(1), ...xidEvidence(xids), checkSays],
     fix: [...new Set([...ownSteps, ...adviceFor(steps, situation)])],
   };
 }

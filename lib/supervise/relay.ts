@@ -2,7 +2,8 @@
 import { spawn } from 'node:child_process';
 import { fstatSync } from 'node:fs';
 import type { Writable } from 'node:stream';
-import { Scanner, type ScannedLog } from '../problems/logs/scanner';
+import type { ScannedLog } from '../problems/logs/recorder';
+import { Scanner } from '../problems/logs/scanner';
 import { descriptorOf, type JobOutput } from './launch';
 import { RetryingFile } from './retrying-file';
 
@@ -102,5 +103,5 @@ export async function relay(output: JobOutput, exited: Promise<unknown>): Promis
 
   const bytes = file ? await file.settle() : state.droppedBytes;
   const reason = file?.reason ?? state.diskError;
-  return { log: { ...scanner.end(), file: name }, loss: bytes > 0 ? { bytes, reason } : null };
+  return { log: scanner.end(name), loss: bytes > 0 ? { bytes, reason } : null };
 }

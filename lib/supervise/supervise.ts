@@ -16,6 +16,7 @@ import { startJob, type Job, type JobEnding } from './job';
 import { NOT_EXECUTABLE, NOT_FOUND, NOT_STARTED, type JobReport, type JobResult } from './job-report';
 import { planJob, type JobPlan, type SuperviseOptions } from './options';
 import { watchXids } from './xid-watch';
+import { isFailure } from '../model/finding';
 
 const KILL_AFTER_MS = 10_000;
 
@@ -140,10 +141,8 @@ export async function superviseFor(
     : `exited with ${describeExitStatus(exitCode)}`;
   const situation = situationOf((before.facts as Facts).host);
   const logs = outputs.map(({ log }) => log);
-  const findings = (exitCode === 0 ? fallbackIn : findingsOf)(logs, {
-    sync: env.CUDA_LAUNCH_BLOCKING === '1',
-    situation,
-  });
+  const job = { sync: env.CUDA_LAUNCH_BLOCKING === '1', situation };
+  const findings = (exitCode === 0 ? fallbackIn : findingsOf)(logs, job);
   const lostOutput = outputs.flatMap(({ loss }) =>
     loss ? `${formatBytes(loss.bytes)} of the job's output could not be written (${loss.reason})` : [],
   );
@@ -176,7 +175,7 @@ export async function superviseFor(
       job: { ...ran, outcome: 'stopped', summary: `The job was told to stop, and ${how}` },
     };
 
-  const logged = findings.find(({ severity }) => severity === 'fail');
+  const logged = findings.find(isFailure);
   if (!logged && !raised?.some(mayHaveEndedJob)) {
     const aside = ending.signal === 'SIGKILL' ? ', as when RAM runs out' : '';
     return {
@@ -188,14 +187,8 @@ export async function superviseFor(
     return { ...before, job: { ...ran, outcome: 'failed', summary: logged.summary, conclusion: logged } };
   }
   const after = await diagnoseFor(caller, recheckSettings(before, logged), supervisor);
-  const conclusion = conclude({
-    logged,
-    xids: raised,
-    before,
-    after,
-    situation,
-    sync: env.CUDA_LAUNCH_BLOCKING === '1',
-  });
+  const [cause] = findingsOf(logs, { ...job, rechecked: true }).filter(isFailure);
+  const conclusion = conclude({ ...job, logged: cause, xids: raised, before, after });
   return {
     ...after,
     job: { ...ran, outcome: 'failed', summary: conclusion.summary, conclusion, rechecked: true },

@@ -1,5 +1,4 @@
 import { judged, pass, blockReady } from '../../lib/checks/check';
-import { COLLECTORS } from '../../lib/collect/heavy';
 import { planChecks } from '../../lib/judge/plan';
 import { reasonToSkip } from '../../lib/judge/run-checks';
 import { reaches } from '../../lib/model/options';
@@ -15,9 +14,8 @@ test('each stage is declared once, after all that it depends on', () => {
     expect(ids.slice(0, index)).toEqual(expect.arrayContaining(blockersOf(stage)));
 });
 
-test('the stages that say they have a collector are those that do, and none is below the standard level', () => {
-  const declared = STAGES.filter(({ hasCollector }) => hasCollector);
-  expect(Object.keys(COLLECTORS).sort()).toEqual(declared.map(({ id }) => id).sort());
+test('no stage with a collector is below the standard level', () => {
+  const declared = STAGES.filter(({ collector }) => collector);
   expect(declared.filter(({ level }) => !reaches(level, 'standard'))).toEqual([]);
 });
 

@@ -7,9 +7,9 @@ import type { Gpu } from '../../model/machine';
 import { reaches } from '../../model/options';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, notApplicable, type Check } from '../check';
-import { median } from '../stress/speed-comparison';
 import { healthOf, notRead } from './readings';
 import { IDLE_BIT, POWER_CAP_BIT, slowdownsIn } from './slowdown';
+import { median } from '../../model/median';
 
 /** The margin that DCGM leaves under each of its power and speed targets. */
 const LEAST_SHARE_OF_DEFAULT = 0.75;

@@ -18,7 +18,7 @@ export const NVML_VERSION_MISMATCH = 18;
 /** The host driver's own libcuda, where the machine has one besides the library that was loaded. */
 function rightCopyOf({ facts, host, library }: StartupFailure): LibcudaCopy | undefined {
   const module = moduleVersionOf(facts);
-  return host.startup?.libcudaCopies?.find((copy) => {
+  return host.startup?.libcudaCopies.find((copy) => {
     const version = fileVersion(copy);
     const fits =
       version === null || (!host.place.wsl && (module === null || compareVersions(version, module) === 0));

@@ -11,6 +11,8 @@ import { healthOf, NVML_GPU_IS_LOST } from '../health/readings';
 import { needsRecovery } from '../xids/gpu-state';
 import { xidsAt } from '../xids/logged-xids';
 import { heavy } from './heavy';
+import { PROBLEMS } from '../../problems/catalogue';
+import { xidFinding } from '../../problems/hardware/xid-finding';
 
 /** The most that DCGM's PCIe test allows. */
 const MOST_REPLAYS = 80;
@@ -65,10 +67,8 @@ function xidFindings({ facts: { nvml, loggedDuringTest } }: Machine, gpu: Gpu): 
   const main = decidingXid(xids);
   if (!main) return [];
   return [
-    finding(main.code, {
-      severity: main.severity,
-      blame: main.blame,
-      summary: `Xid ${main.number} was raised during the test: ${main.meaning}`,
+    xidFinding(main, ' was raised during the test', {
+      steps: PROBLEMS[main.code].steps,
       evidence: xids.map(
         ({ number, meaning, action }) => `Xid ${number} (${meaning}); NVIDIA's action: ${action}`,
       ),
@@ -78,8 +78,8 @@ function xidFindings({ facts: { nvml, loggedDuringTest } }: Machine, gpu: Gpu): 
 
 function wouldShowXids({ facts: { nvml, loggedDuringTest, host } }: Machine, gpu: Gpu): boolean {
   if (loggedDuringTest?.readable && logsXids(host.place)) return true;
-  const listened = nvml.listenedTo?.some((index) => index === gpu.nvml?.index) ?? true;
-  return Boolean(nvml.xids) && listened && deliversXidEvents(host.place);
+  if (!nvml.xids || !deliversXidEvents(host.place)) return false;
+  return nvml.listenedTo.some((index) => index === gpu.nvml?.index);
 }
 
 export const countersCheck = heavy({

@@ -21,7 +21,8 @@ import { healthOf } from '../health/readings';
 import { corruptionFinding, onEveryGpu } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
-import { slowerThanSameModel, formatRate, sameModelGpus, UNTIMED } from './speed-comparison';
+import { slowerThanSameModel, sameModelGpus, UNTIMED } from './speed-comparison';
+import { formatBandwidth } from '../../model/units';
 
 /** Azure's node checks accept from 57% of the raw rate, and a fault that halves a link lands under 50%. */
 const RAW_SHARE = 0.45;
@@ -68,10 +69,10 @@ function slowLink(
       : []),
     ...lag,
     ...(link && !gpu.mig && rate < rawRateOf(link) * RAW_SHARE
-      ? [`a ${nameOf(link)} link can carry ${formatRate(rawRateOf(link))}`]
+      ? [`a ${nameOf(link)} link can carry ${formatBandwidth(rawRateOf(link))}`]
       : []),
     ...(isBelowFloor
-      ? [`a healthy GPU of this model reaches at least ${formatRate(floor)} on such a link`]
+      ? [`a healthy GPU of this model reaches at least ${formatBandwidth(floor)} on such a link`]
       : []),
   ];
   if (evidence.length === 0) return null;
@@ -170,7 +171,7 @@ function judgeCopies(machine: Machine, gpu: Gpu, copies: HostCopyFacts): Judgeme
   const [toDevice, toHost] = [copies.toDevice.bytesPerSecond, copies.toHost.bytesPerSecond];
   if (!toDevice || !toHost) return unreadable('the data arrived intact, but the copies could not be timed');
 
-  const rates = `${formatRate(giga(toDevice))} to the GPU, ${formatRate(giga(toHost))} back`;
+  const rates = `${formatBandwidth(giga(toDevice))} to the GPU, ${formatBandwidth(giga(toHost))} back`;
   const link = linkUnderLoad(gpu);
   const shared = whyShared(machine.facts, gpu);
   const summary = [

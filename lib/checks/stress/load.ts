@@ -13,8 +13,9 @@ import { harmfulSlowdownsIn, lastingSlowdownsOf } from '../health/throttling';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
 import { memoryCorruption } from './memory';
-import { MIN_SHARE_OF_SAME_MODEL, sameModelGpus, median } from './speed-comparison';
+import { MIN_SHARE_OF_SAME_MODEL, sameModelGpus } from './speed-comparison';
 import { judgeAnswers } from './sm-work';
+import { median } from '../../model/median';
 
 /** A flag that flickers while clocks change is no slowdown. */
 const LEAST_SLOWED_SAMPLES = 3;

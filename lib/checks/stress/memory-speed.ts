@@ -7,7 +7,8 @@ import { judged, pass, unreadable } from '../check';
 import { corruptionFinding } from '../mismatch';
 import { judgeMeasured } from '../probe-outcome';
 import { heavy } from './heavy';
-import { slowerThanSameModel, formatRate, UNTIMED } from './speed-comparison';
+import { slowerThanSameModel, UNTIMED } from './speed-comparison';
+import { formatBandwidth } from '../../model/units';
 
 /** For a model with no published figure. DCGM passes an H100 at 57% of its bus, and ECC on GDDR takes a share too. */
 const PEAK_SHARE = 0.5;
@@ -21,7 +22,7 @@ export const memorySpeedCheck = heavy({
       if (!copy.bytesPerSecond) return unreadable('the data arrived intact, but the copy could not be timed');
       const rate = giga(copy.bytesPerSecond);
       const shared = whyShared(machine.facts, gpu);
-      if (shared) return pass(`${formatRate(rate)} ${shared}`);
+      if (shared) return pass(`${formatBandwidth(rate)} ${shared}`);
       const peak = memoryBusRateOf(gpu);
       const published = expectedSpeedsOf(machine.facts, gpu).memoryGBps;
       // The driver's copy cannot fill every bus: on an H20 it reaches under half, and a kernel far more.
@@ -29,9 +30,9 @@ export const memorySpeedCheck = heavy({
       const [floor, standard] = published
         ? [
             published.floor,
-            `a healthy GPU of this model reaches ${formatRate(published.expected)}, and should reach no less than ${formatRate(published.floor)}`,
+            `a healthy GPU of this model reaches ${formatBandwidth(published.expected)}, and should reach no less than ${formatBandwidth(published.floor)}`,
           ]
-        : [(peak ?? 0) * PEAK_SHARE, `its memory bus can carry ${formatRate(peak ?? 0)}`];
+        : [(peak ?? 0) * PEAK_SHARE, `its memory bus can carry ${formatBandwidth(peak ?? 0)}`];
       const evidence = [
         ...(best < floor ? [standard] : []),
         ...slowerThanSameModel(machine, gpu, 'memoryGBps'),
@@ -39,13 +40,13 @@ export const memorySpeedCheck = heavy({
       if (evidence.length === 0) {
         const shareOfBus = peak ? `, ${Math.round((rate / peak) * 100)}% of its bus` : '';
         return pass(
-          `${formatRate(rate)}${published ? `, where ${formatRate(published.expected)} is expected` : shareOfBus}`,
+          `${formatBandwidth(rate)}${published ? `, where ${formatBandwidth(published.expected)} is expected` : shareOfBus}`,
         );
       }
       return judged([
         finding('slow-device', {
           severity: 'warn',
-          summary: `GPU memory is slow: ${formatRate(rate)}`,
+          summary: `GPU memory is slow: ${formatBandwidth(rate)}`,
           evidence,
         }),
       ]);

@@ -6,14 +6,15 @@ import { canTimeCopies, isInVirtualMachine, whyShared } from '../../inventory/pl
 import { giga } from '../../inventory/speeds';
 import { groupBy } from '../../model/group-by';
 import { labelOf, type Gpu, type Machine } from '../../model/machine';
-import { counted } from '../../model/units';
+import { counted, formatBandwidth } from '../../model/units';
 import { PROBLEMS } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { broken, judged, notApplicable, notRun, type Check, type Judgement } from '../check';
 import { healthOf } from '../health/readings';
 import { corruptionFinding } from '../mismatch';
 import { driverFailureFinding } from '../probe-outcome';
-import { formatRate, MIN_SHARE_OF_SAME_MODEL, median } from './speed-comparison';
+import { MIN_SHARE_OF_SAME_MODEL } from './speed-comparison';
+import { median } from '../../model/median';
 
 const LISTED = 4;
 /** Any three GPUs of a V100 mesh may have one pair with half the links. */
@@ -143,8 +144,8 @@ function slowFindings({ facts }: Machine, timed: Path[]): KnownFinding[] {
       device: gpu.id,
       summary: `Copies between this GPU and ${partnersOf(gpu, paths)} are slow`,
       evidence: [
-        ...paths.slice(0, LISTED).map((path) => `${nameOf(path)}: ${formatRate(path.rate ?? 0)}`),
-        `other pairs reach ${formatRate(usual)}`,
+        ...paths.slice(0, LISTED).map((path) => `${nameOf(path)}: ${formatBandwidth(path.rate ?? 0)}`),
+        `other pairs reach ${formatBandwidth(usual)}`,
       ],
     }),
   );
@@ -162,8 +163,8 @@ function belowFloorFindings({ facts }: Machine, timed: readonly Path[]): KnownFi
       blame: 'undetermined',
       summary: `Copies between GPUs are slow on ${slow.length} of ${counted(timed.length, 'path')}`,
       evidence: [
-        ...slow.slice(0, LISTED).map((path) => `${nameOf(path)}: ${formatRate(path.rate ?? 0)}`),
-        `Azure accepts no less than ${formatRate(floorOf(slow[0].from))} from this model behind NVSwitches`,
+        ...slow.slice(0, LISTED).map((path) => `${nameOf(path)}: ${formatBandwidth(path.rate ?? 0)}`),
+        `Azure accepts no less than ${formatBandwidth(floorOf(slow[0].from))} from this model behind NVSwitches`,
       ],
       steps: ['show-topology', 'compare-nodes'],
     }),
@@ -199,7 +200,7 @@ export const peersCheck: Check = {
       );
     const timed = paths.filter(({ rate, fault }) => rate && !fault);
     const slowest = Math.min(...timed.map(({ rate }) => rate ?? 0));
-    const summary = `${counted(paths.length, 'path')} verified${timed.length > 0 ? `, the slowest at ${formatRate(slowest)}` : ''}`;
+    const summary = `${counted(paths.length, 'path')} verified${timed.length > 0 ? `, the slowest at ${formatBandwidth(slowest)}` : ''}`;
     const lagging = slowFindings(machine, timed);
     return judged(
       [...faults, ...(lagging.length > 0 ? lagging : belowFloorFindings(machine, timed))],

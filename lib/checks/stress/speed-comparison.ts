@@ -3,15 +3,13 @@ import { whyShared } from '../../inventory/platform';
 import { speedsOf } from '../../inventory/speeds';
 import type { Gpu, Machine } from '../../model/machine';
 import type { Speeds } from '../../model/report';
+import { median } from '../../model/median';
+import { formatBandwidth } from '../../model/units';
 
 /** DCGM's own floors are 75% of what a healthy card of the model measures. */
 export const MIN_SHARE_OF_SAME_MODEL = 0.75;
 
 export const UNTIMED = 'the data arrived intact; copies cannot be timed under confidential computing';
-
-export function median(values: readonly number[]): number | null {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? null;
-}
 
 /** The other GPUs of the same model, leaving out those that are shared with other work. */
 export function sameModelGpus({ gpus, facts }: Machine, gpu: Gpu): Gpu[] {
@@ -34,10 +32,6 @@ export function slowerThanSameModel(
   const own = speedsOf(machine.facts, gpu)[speed];
   const usual = median(others.flatMap((other) => speedsOf(machine.facts, other)[speed] ?? []));
   return own && usual && own < usual * MIN_SHARE_OF_SAME_MODEL
-    ? [`other GPUs of this model on this node reach ${formatRate(usual)}`]
+    ? [`other GPUs of this model on this node reach ${formatBandwidth(usual)}`]
     : [];
-}
-
-export function formatRate(gigabytesPerSecond: number): string {
-  return `${Number(gigabytesPerSecond.toPrecision(3))} GB/s`;
 }

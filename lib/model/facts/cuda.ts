@@ -27,14 +27,14 @@ export interface CudaDevice {
   integrated: number | null;
   /** 1 when the kernel manages GPU memory, and may keep its page cache there, as on GH200. */
   numaNode: number | null;
-  /** The number of that NUMA node. Absent in older reports. */
-  numaId?: number | null;
+  /** The number of that NUMA node. */
+  numaId: number | null;
   /** 1 when this process reaches the GPU through MPS. */
   mps: number | null;
-  /** 1 when Windows leaves the GPU to NVIDIA's compute driver, and does not manage it as a display. Absent in older reports. */
-  tcc?: number | null;
-  /** The SM clock that the card is rated for. Absent in older reports. */
-  clockKHz?: number | null;
+  /** 1 when Windows leaves the GPU to NVIDIA's compute driver, and does not manage it as a display. */
+  tcc: number | null;
+  /** The SM clock that the card is rated for. */
+  clockKHz: number | null;
   memoryClockKHz: number | null;
   memoryBusBits: number | null;
   l2Bytes: number | null;
@@ -188,8 +188,8 @@ export interface PeerCopyFacts extends CopyFacts {
 export interface HostCopyFacts {
   toDevice: CopyFacts;
   toHost: CopyFacts;
-  /** Whether the copies ran on processors near the GPU. Null when sysfs does not say, and absent in older reports. */
-  nearGpu?: boolean | null;
+  /** Whether the copies ran on processors near the GPU. Null when sysfs does not say. */
+  nearGpu: boolean | null;
 }
 
 /** What lies between two GPUs. Each list has one entry for each of them, as sysfs spells it. */

@@ -55,8 +55,8 @@ export interface NvmlGpuFacts {
   /** From the standard level on. */
   healthAfter: Outcome<NvmlHealth> | null;
   duringHostCopy: NvmlSample[];
-  /** Taken while the standard level's kernels ran. Absent in older reports. */
-  duringKernels?: NvmlSample[];
+  /** Taken while the standard level's kernels ran. */
+  duringKernels: NvmlSample[];
   duringLoad: TimedSample[];
 }
 
@@ -65,8 +65,8 @@ export interface NvmlFacts {
   gpus: NvmlGpuFacts[];
   /** Raised while the standard or deep level ran. Null when nothing could listen. */
   xids: XidEvent[] | null;
-  /** The indices of the GPUs that let us listen for them. Absent in older reports. */
-  listenedTo?: number[];
+  /** The indices of the GPUs that let us listen for them. */
+  listenedTo: number[];
   /** The requests that hung or crashed, and were tried again in a new process. `index` is null for NVML's start. */
   retries?: { index: number | null; first: Failure; lingered: boolean }[];
 }

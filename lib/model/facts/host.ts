@@ -61,8 +61,7 @@ export interface StartupClues {
   secureBoot: boolean | null;
   /** `ulimit -v`. Null when there is no limit. */
   addressSpaceLimitBytes: number | null;
-  /** Absent from reports that earlier versions saved. */
-  libcudaCopies?: LibcudaCopy[];
+  libcudaCopies: LibcudaCopy[];
 }
 
 export interface VulkanManifest {
@@ -103,7 +102,7 @@ export interface HostFacts {
   /** Addresses of GPUs that CUDA does not list and that no longer answer on the bus. */
   silentGpus: string[];
   shm: { totalBytes: number; freeBytes: number } | null;
-  /** Absent where there is no InfiniBand or RoCE adapter, and from reports that earlier versions saved. */
+  /** Absent where there is no InfiniBand or RoCE adapter. */
   rdma?: RdmaFacts;
   startup: StartupClues | null;
   /** The name `libcuda.so`. It is started only when it is another file than `libcuda.so.1`. */
@@ -112,7 +111,7 @@ export interface HostFacts {
   loaderFolders: Record<string, string>;
   vulkan: VulkanSetup | null;
   kernelLog: KernelLog | null;
-  /** Absent when the journal was not asked, and from reports that earlier versions saved. */
+  /** Absent when the journal was not asked. */
   earlierBoots?: EarlierBoots;
   /** By pid, for the processes that NVML lists and that are visible here. */
   processNames: Record<string, string>;

@@ -4,28 +4,26 @@ import { ASYNCHRONOUS } from '../causes';
 import { finding, type KnownFinding } from '../finding';
 import { describeDemands, raiseDemand, type Demands } from '../graphics/physx-buffers';
 import type { FixStep } from '../steps';
-import type { LogEvent } from './events';
+import type { JobMessage } from './messages';
 import { isFailure, type Incident } from './incidents';
 import { readParticulars } from './particulars';
-import type { ScannedLog } from './scanner';
+import type { ScannedLog } from './recorder';
 
 const OTHER_LINES_QUOTED = 2;
 const MESSAGES_READ = 32;
 const INNOCENT_TRACE =
   'CUDA reports this at a later call, so the stack trace may be innocent, unless CUDA_LAUNCH_BLOCKING=1 was set.';
-export const CANNOT_TELL =
-  'The log cannot tell whether the program or the GPU is at fault. The steps below can.';
 
 /** Lines that say something else of the same problem: another Xid, GPU or library. */
-function otherQuotes({ lead, events }: Incident): string[] {
-  const others = events.filter(
+function otherQuotes({ lead, messages }: Incident): string[] {
+  const others = messages.filter(
     ({ precedence, line, meaning }) =>
       precedence === lead.precedence && line !== lead.line && meaning !== lead.meaning,
   );
   return [...new Set(others.map(({ passage }) => passage.quote))].slice(0, OTHER_LINES_QUOTED);
 }
 
-function describeOutcome({ outcome, date, log, meaning }: LogEvent): string | undefined {
+function describeConsequence({ consequence, date, log, meaning }: JobMessage): string | undefined {
   const when = date === null ? '' : `, on ${date}`;
   const sentences = {
     fatal: undefined,
@@ -36,7 +34,7 @@ function describeOutcome({ outcome, date, log, meaning }: LogEvent): string | un
     recurring: `This keeps coming back: it happened in ${log.bootsWith.get(meaning.code) ?? 0} earlier boots, as it did${when || ' here'}.`,
     resolved: `This is history${when}: nvidia-smi answered afterwards.`,
   };
-  return sentences[outcome];
+  return sentences[consequence];
 }
 
 function notesFromClues(
@@ -65,27 +63,25 @@ export function describeIncident(
   logs: readonly ScannedLog[],
   whereabouts: readonly (string | undefined)[] = [],
 ): KnownFinding {
-  const { lead, meaning, events } = incident;
+  const { lead, meaning, messages } = incident;
   const { code } = meaning;
   const particulars =
     (code === 'physx-buffer-overflow' ? describeDemands(demandsOf(logs)) : undefined) ??
     readParticulars(
       code,
-      events.slice(0, MESSAGES_READ).map(({ passage }) => passage),
+      messages.slice(0, MESSAGES_READ).map(({ passage }) => passage),
     );
-  const blame = meaning.blame ?? PROBLEMS[code].blame;
   const failed = isFailure(incident);
   const asynchronous = ASYNCHRONOUS.includes(code);
   const evidence = [
     lead.passage.quote,
     ...otherQuotes(incident),
-    failed && lead.outcome !== 'recurring' ? undefined : describeOutcome(lead),
+    failed && lead.consequence !== 'recurring' ? undefined : describeConsequence(lead),
     ...whereabouts,
     meaning.note,
     particulars.note,
     ...notesFromClues(incident, particulars.summary !== undefined),
     asynchronous ? INNOCENT_TRACE : undefined,
-    asynchronous && blame === 'undetermined' ? CANNOT_TELL : undefined,
   ].filter((line) => line !== undefined);
 
   const usualSteps: (FixStep | undefined)[] = [
@@ -95,10 +91,10 @@ export function describeIncident(
     asynchronous ? 'get-true-stack-trace' : undefined,
   ];
   // The usual steps, such as a reboot, would mend what is over.
-  const isHistory = !failed && (lead.outcome === 'earlier-boot' || lead.outcome === 'resolved');
+  const isHistory = !failed && (lead.consequence === 'earlier-boot' || lead.consequence === 'resolved');
   return finding(code, {
     severity: failed ? 'fail' : 'warn',
-    blame,
+    blame: meaning.blame,
     device: meaning.device,
     summary: particulars.summary ?? meaning.summary,
     evidence,

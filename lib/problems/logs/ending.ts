@@ -1,6 +1,6 @@
 // Reads the end of a log, to tell an error that ended the job from one that the program outlived.
 import { clean } from './passage';
-import type { ScannedLog } from './scanner';
+import type { ScannedLog } from './recorder';
 
 /** A dying process still flushes its buffered output, so this much ordinary output may follow the error that ended it. */
 const FLUSHED_BYTES = 12 * 1024;

@@ -1,16 +1,16 @@
-// Groups events into incidents, one for each problem, and folds effects under their causes.
+// Groups messages into incidents, one for each problem, and folds effects under their causes.
 import { groupBy } from '../../model/group-by';
 import { ASYNCHRONOUS, CAUSES, GPU_DOWN } from '../causes';
-import { compareOrder, isFatal, isPast, type LogEvent } from './events';
+import { compareOrder, isFatal, isPast, type JobMessage } from './messages';
 import { readOutOfMemory } from '../memory/out-of-memory';
 import { WEIGHTS, type Meaning } from './rule';
 
 /** Everything that the logs say of one problem. */
 export interface Incident {
-  /** The event that says it best, and of those the first. */
-  lead: LogEvent;
+  /** The message that says it best, and of those the first. */
+  lead: JobMessage;
   meaning: Meaning;
-  events: LogEvent[];
+  messages: JobMessage[];
   count: number;
   effects: Incident[];
 }
@@ -20,17 +20,17 @@ const MESSAGE_BYTES = 300;
 
 export const isNcclError = ({ meaning }: Incident): boolean => meaning.code.startsWith('nccl-');
 
-export function inOneMessage(a: Pick<LogEvent, 'logIndex' | 'line' | 'offset'>, b: typeof a): boolean {
+export function inOneMessage(a: Pick<JobMessage, 'logIndex' | 'line' | 'offset'>, b: typeof a): boolean {
   return a.logIndex === b.logIndex && a.line === b.line && Math.abs(a.offset - b.offset) < MESSAGE_BYTES;
 }
 
 /** What holds now comes before what keeps coming back, and that before what is over. */
-function standingOf(event: LogEvent): number {
-  if (isFatal(event)) return event.outcome === 'fatal' ? 0 : 1;
-  return isPast(event) ? 3 : 2;
+function standingOf(message: JobMessage): number {
+  if (isFatal(message)) return message.consequence === 'fatal' ? 0 : 1;
+  return isPast(message) ? 3 : 2;
 }
 
-function compareEvents(a: LogEvent, b: LogEvent): number {
+function compareMessages(a: JobMessage, b: JobMessage): number {
   return (
     standingOf(a) - standingOf(b) ||
     WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight) ||
@@ -39,26 +39,28 @@ function compareEvents(a: LogEvent, b: LogEvent): number {
 }
 
 /** A generic phrase adds nothing to a message that a more specific rule knows. */
-function supersedes(other: LogEvent, generic: LogEvent): boolean {
+function supersedes(other: JobMessage, generic: JobMessage): boolean {
   if (!inOneMessage(other, generic)) return false;
   if (other.meaning.code === generic.meaning.code) return other.weight === 'warning';
   if (other.meaning.code === 'driver-call-failed') return false;
   return other.weight !== 'loose' || other.precedence < generic.precedence;
 }
 
-function incidentOf(events: LogEvent[]): Incident[] {
-  const [first] = events.sort(compareEvents);
+function incidentOf(messages: JobMessage[]): Incident[] {
+  const [first] = messages.sort(compareMessages);
   if (!first) return [];
-  const alike = events.filter((event) => standingOf(event) === standingOf(first));
+  const alike = messages.filter((message) => standingOf(message) === standingOf(first));
   const isPlainOom = first.meaning.code === 'gpu-oom' && first.meaning.summary === undefined;
-  const readings = isPlainOom ? alike.map((event) => ({ event, sized: readOutOfMemory(event.passage) })) : [];
+  const readings = isPlainOom
+    ? alike.map((message) => ({ message, sized: readOutOfMemory(message.passage) }))
+    : [];
   const best = readings.find(({ sized }) => sized?.note) ?? readings[0];
-  const [lead, meaning] = best?.sized ? [best.event, best.sized] : [first, first.meaning];
+  const [lead, meaning] = best?.sized ? [best.message, best.sized] : [first, first.meaning];
   const counters = new Set(
-    events.filter(({ weight }) => weight === lead.weight).map(({ repeats }) => repeats),
+    messages.filter(({ weight }) => weight === lead.weight).map(({ repeats }) => repeats),
   );
   const count = [...counters].reduce((sum, repeats) => sum + repeats.count, 0);
-  return [{ lead, meaning, events, count, effects: [] }];
+  return [{ lead, meaning, messages, count, effects: [] }];
 }
 
 function explains(cause: Incident, effect: Incident): boolean {
@@ -66,7 +68,7 @@ function explains(cause: Incident, effect: Incident): boolean {
   if (cause === effect || causeWeight === 'aside') return false;
   // One rank can outlive an error and so leave the others waiting. Otherwise the past explains only the past.
   const leftOthersWaiting =
-    cause.lead.outcome === 'outlived' && isNcclError(effect) && cause.lead.rank !== null;
+    cause.lead.consequence === 'outlived' && isNcclError(effect) && cause.lead.rank !== null;
   if (isPast(cause.lead) !== isPast(effect.lead) && !leftOthersWaiting) return false;
   if (causeWeight === 'warning' && effectWeight === 'error') return false;
   // NCCL's errors are other ranks', whatever the words of the rank that failed.
@@ -87,25 +89,37 @@ export function isFailure({ lead, effects }: Incident): boolean {
   return isFatal(lead) || effects.some(isFailure);
 }
 
+/** Which incident is named first, where none explains another. */
+const IMPORTANCE = [
+  'fatal-gpu-fault',
+  'fatal-error',
+  'recurring-fault',
+  'everyday-words',
+  'aftermath',
+  'survived-gpu-fault',
+  'warning',
+  'history',
+] as const;
+
+function importanceOf(incident: Incident): (typeof IMPORTANCE)[number] {
+  const { lead, meaning, effects } = incident;
+  const isOfTheGpu = GPU_DOWN.includes(meaning.code);
+  if (!isFailure(incident)) {
+    if (isOfTheGpu) return 'survived-gpu-fault';
+    return isPast(lead) && meaning.code !== 'xid-app-fault' ? 'history' : 'warning';
+  }
+  if (lead.consequence === 'recurring') return 'recurring-fault';
+  if (lead.weight === 'loose' && !effects.some(isFailure)) return 'everyday-words';
+  if (isOfTheGpu) return 'fatal-gpu-fault';
+  // Launchers kill what is left of a failed job, and an application's Xid is never the state of a machine.
+  if (meaning.code === 'host-oom' && lead.weight === 'vague') return 'aftermath';
+  return meaning.code === 'xid-app-fault' && lead.log.isBugReport ? 'aftermath' : 'fatal-error';
+}
+
 function compareImportance(a: Incident, b: Incident): number {
-  const tierOf = (incident: Incident) => {
-    const { lead, meaning, effects } = incident;
-    const isOfTheGpu = GPU_DOWN.includes(meaning.code);
-    if (!isFailure(incident)) {
-      if (isOfTheGpu) return 5;
-      return isPast(lead) && meaning.code !== 'xid-app-fault' ? 7 : 6;
-    }
-    if (lead.outcome === 'recurring') return 2;
-    if (lead.weight === 'loose' && !effects.some(isFailure)) return 3;
-    if (isOfTheGpu) return 0;
-    // Launchers kill what is left of a failed job, and an application's Xid is never the state of a machine.
-    const isAftermath =
-      meaning.code === 'host-oom'
-        ? lead.weight === 'vague'
-        : meaning.code === 'xid-app-fault' && lead.log.isBugReport;
-    return isAftermath ? 4 : 1;
-  };
-  return tierOf(a) - tierOf(b) || compareOrder(a.lead, b.lead);
+  return (
+    IMPORTANCE.indexOf(importanceOf(a)) - IMPORTANCE.indexOf(importanceOf(b)) || compareOrder(a.lead, b.lead)
+  );
 }
 
 /** The incidents that nothing else explains, each holding its effects, with the primary one first. */
@@ -124,7 +138,7 @@ function fold(incidents: Incident[]): Incident[] {
     }
     // The vaguer words of the cause's own message are no effect of it.
     const isSameMessage = ({ lead }: Incident) =>
-      root.lead.weight === 'error' && root.events.some((event) => inOneMessage(event, lead));
+      root.lead.weight === 'error' && root.messages.some((message) => inOneMessage(message, lead));
     roots.push({ ...root, effects: family.slice(1).filter((effect) => !isSameMessage(effect)) });
   }
   roots.sort(compareImportance);
@@ -133,13 +147,13 @@ function fold(incidents: Incident[]): Incident[] {
   return roots;
 }
 
-export function findIncidents(events: readonly LogEvent[]): Incident[] {
-  const byLine = groupBy(events, ({ logIndex, line }) => `${logIndex} ${line}`);
+export function findIncidents(messages: readonly JobMessage[]): Incident[] {
+  const byLine = groupBy(messages, ({ logIndex, line }) => `${logIndex} ${line}`);
   const counting = [...byLine.values()].flatMap((ofLine) =>
-    ofLine.filter((event) => {
-      const { code, survived } = event.meaning;
-      const saysLittle = event.weight === 'loose' || (code === 'driver-call-failed' && survived);
-      return !saysLittle || !ofLine.some((other) => supersedes(other, event));
+    ofLine.filter((message) => {
+      const { code, survived } = message.meaning;
+      const saysLittle = message.weight === 'loose' || (code === 'driver-call-failed' && survived);
+      return !saysLittle || !ofLine.some((other) => supersedes(other, message));
     }),
   );
   const groups = groupBy(counting, ({ weight, meaning: { code, summary = '' } }) =>

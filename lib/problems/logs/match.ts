@@ -2,7 +2,7 @@
 import type { Passage } from './passage';
 import { isMarkedAsError } from './error-marks';
 import { isOnlyMentioned } from './mentions';
-import { withOutcome } from './non-fatal';
+import { withSurvival } from './non-fatal';
 import type { LookUp, Meaning, Pattern } from './rule';
 
 /** The line is tried before its neighbours, since what it decides alone holds for all its repeats. */
@@ -21,5 +21,5 @@ export function meaningOf(passage: Passage, rule: Meaning | LookUp): Meaning | n
   const meaning = 'lookUp' in rule ? rule.lookUp(passage) : rule;
   if (!meaning || isOnlyMentioned(passage)) return null;
   if (meaning.weight === 'loose' && !isMarkedAsError(passage)) return null;
-  return withOutcome(meaning, passage);
+  return withSurvival(meaning, passage);
 }

@@ -18,7 +18,7 @@ function canBeOutlived({ code }: Meaning): boolean {
 }
 
 /** The meaning as it is, or its twin for a line that the program outlived. */
-export function withOutcome(meaning: Meaning, { before, after, line }: Passage): Meaning {
+export function withSurvival(meaning: Meaning, { before, after, line }: Passage): Meaning {
   const isWarning = WARNING.test(before) && !RAISED.test(before);
   if (!PROBE.test(line) && !(canBeOutlived(meaning) && (isWarning || CARRIES_ON.test(after)))) return meaning;
   const twin = twins.get(meaning) ?? { ...meaning, survived: true };

@@ -6,7 +6,7 @@ import { readDemand, type Demands } from '../graphics/physx-buffers';
 import { rankIn } from './prefixes';
 import { TRACEBACK_CLUES, type Boundary, type Clue, type Meaning, type Rule } from './rule';
 
-export interface Place {
+export interface LogPlace {
   /** Counted from 1. */
   line: number;
   /** The same, should the log turn out to end its lines with CR alone. */
@@ -16,7 +16,7 @@ export interface Place {
   passage: Passage;
 }
 
-export type Clues = Map<Clue, Place>;
+export type Clues = Map<Clue, LogPlace>;
 
 /** Where the scan stands. */
 export interface Position {
@@ -24,7 +24,7 @@ export interface Position {
   readonly lineBreaks: number;
   /** Valid only until the scan goes on. */
   passage: () => Passage;
-  place: () => Place;
+  place: () => LogPlace;
 }
 
 /** Counts messages. One message often holds several phrases, and one line can hold a whole paste. */
@@ -39,9 +39,15 @@ export class Repeats {
   }
 }
 
-/** The messages of one kind within one run or boot. */
-export interface Sighting extends Place {
-  kind: MessageKind;
+/** One kind of message, at its first place within one run or boot. */
+export interface Message extends LogPlace {
+  meaning: Meaning;
+  /** The kernel logged it, so it belongs to a boot and not to a run. */
+  isFromKernel: boolean;
+  /** Its rule's place in the list. */
+  precedence: number;
+  /** Shared by all messages of one code and weight. */
+  repeats: Repeats;
   /** Which run of the program, or for the kernel's messages which boot, counted from 0. */
   period: number;
   lastOffset: number;
@@ -52,25 +58,25 @@ export interface Sighting extends Place {
   ranks: Set<number>;
 }
 
-export interface MessageKind {
-  meaning: Meaning;
-  /** The kernel logged it, so it belongs to a boot and not to a run. */
-  isFromKernel: boolean;
-  /** Its rule's place in the list. */
-  precedence: number;
-  /** Shared by all kinds of one code and weight. */
-  repeats: Repeats;
-  latest?: Sighting;
+/** Where the scan keeps one kind of message. */
+export interface MessageKind extends Pick<Message, 'meaning' | 'isFromKernel' | 'precedence' | 'repeats'> {
+  latest?: Message;
   /** In the sections of an NVIDIA bug report that show the present. */
-  present?: Sighting;
+  present?: Message;
 }
 
-export interface Recording {
-  kinds: MessageKind[];
+export interface ScannedLog {
+  file: string | null;
+  sizeBytes: number;
+  /** The end of the log, which tells how the job ended. */
+  tail: Buffer;
+  /** Its cells run one by one, so no later output shows that an error was outlived. */
+  isNotebook?: true;
+  messages: Message[];
   /** Those of the last run. */
   clues: Clues;
   /** In the last run, the first exception of each rank, and the latest one that names no rank. */
-  exceptions: Map<number | null, Place>;
+  exceptions: Map<number | null, LogPlace>;
   lastRun: { number: number; offset: number };
   lastBoot: number;
   /** By code, the most boots in which one source shows it. */
@@ -97,9 +103,9 @@ export class Recorder {
   readonly #demands: Demands = new Map();
   readonly #boots = new Map<string, { count: number; last: number; most: number; source: number }>();
   readonly #latestTracebackClues: Clues = new Map();
-  readonly #recentSightings: Sighting[] = [];
+  readonly #recentMessages: Message[] = [];
   #clues: Clues = new Map();
-  #exceptions = new Map<number | null, Place>();
+  #exceptions = new Map<number | null, LogPlace>();
   #run = { number: 0, offset: 0 };
   #boot = 0;
   /** A bug report repeats one boot in several files, so boots are counted within each. The journal's boots are source -1. */
@@ -142,16 +148,16 @@ export class Recorder {
     kind.repeats.add(lineBreaks, phrase);
     const belongsToBoot = kind.isFromKernel || this.#isBugReport;
     const period = this.#showsPresent ? PRESENT : belongsToBoot ? this.#boot : this.#run.number;
-    let sighting = this.#showsPresent ? kind.present : kind.latest;
-    if (sighting?.period !== period) {
-      sighting = this.#newSighting(kind, period);
-      kind[this.#showsPresent ? 'present' : 'latest'] = sighting;
+    let message = this.#showsPresent ? kind.present : kind.latest;
+    if (message?.period !== period) {
+      message = this.#newMessage(kind, period);
+      kind[this.#showsPresent ? 'present' : 'latest'] = message;
       if (belongsToBoot && !this.#showsPresent) this.#countBoot(kind.meaning.code);
     }
-    sighting.lastOffset = offset;
-    if (kind.meaning.code === 'nccl-timeout' && sighting.ranks.size < MOST_RANKS) {
+    message.lastOffset = offset;
+    if (kind.meaning.code === 'nccl-timeout' && message.ranks.size < MOST_RANKS) {
       const rank = rankIn(this.#position.passage());
-      if (rank !== null) sighting.ranks.add(rank);
+      if (rank !== null) message.ranks.add(rank);
     }
   }
 
@@ -171,15 +177,15 @@ export class Recorder {
     }
   }
 
-  end(endsLinesWithReturns: boolean): Recording {
+  end(endsLinesWithReturns: boolean): Omit<ScannedLog, 'file' | 'sizeBytes' | 'tail'> {
     const kinds = [...this.#kinds.values()].flat();
+    const messages = kinds.flatMap(({ present, latest }) => [present ?? [], latest ?? []].flat());
     if (endsLinesWithReturns) {
-      const sightings = kinds.flatMap(({ latest, present }) => [latest ?? [], present ?? []].flat());
-      for (const place of [...sightings, ...this.#clues.values(), ...this.#exceptions.values()])
+      for (const place of [...messages, ...this.#clues.values(), ...this.#exceptions.values()])
         place.line = place.lineByReturns;
     }
     return {
-      kinds,
+      messages,
       clues: this.#clues,
       exceptions: this.#exceptions,
       lastRun: this.#run,
@@ -191,28 +197,31 @@ export class Recorder {
     };
   }
 
-  #newSighting(kind: MessageKind, period: number): Sighting {
+  #newMessage({ meaning, isFromKernel, precedence, repeats }: MessageKind, period: number): Message {
     const { line, lineByReturns, offset, passage } = this.#position.place();
     const tracebackClues: Clues = new Map();
     for (const [name, clue] of this.#latestTracebackClues)
       if (offset - clue.offset < TRACEBACK_BYTES) tracebackClues.set(name, clue);
     const ranks = new Set<number>();
-    const sighting = {
+    const message = {
       line,
       lineByReturns,
       offset,
       passage,
-      kind,
+      meaning,
+      isFromKernel,
+      precedence,
+      repeats,
       period,
       lastOffset: offset,
       runClues: this.#clues,
       tracebackClues,
       ranks,
     };
-    const recent = this.#recentSightings;
-    recent.push(sighting);
-    while (offset - (recent[0] ?? sighting).offset >= TRACEBACK_BYTES) recent.shift();
-    return sighting;
+    const recent = this.#recentMessages;
+    recent.push(message);
+    while (offset - (recent[0] ?? message).offset >= TRACEBACK_BYTES) recent.shift();
+    return message;
   }
 
   #countBoot(code: string): void {
@@ -233,7 +242,7 @@ export class Recorder {
       return;
     }
     this.#latestTracebackClues.set(clue, place);
-    for (const { offset, tracebackClues } of this.#recentSightings)
+    for (const { offset, tracebackClues } of this.#recentMessages)
       if (place.offset - offset < TRACEBACK_BYTES && !tracebackClues.has(clue))
         tracebackClues.set(clue, place);
   }

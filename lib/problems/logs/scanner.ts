@@ -3,28 +3,16 @@ import { LineShapes } from './line-shapes';
 import { fits, meaningOf } from './match';
 import { Passage, REACH } from './passage';
 import { Cursor, PhraseFinder, startOfPhrase, type Phrase } from './phrase-finder';
-import { Recorder, type MessageKind, type Place, type Position, type Recording } from './recorder';
+import { Recorder, type MessageKind, type LogPlace, type Position, type ScannedLog } from './recorder';
 import { RULES } from '../rules';
 import type { Rule } from './rule';
-
-export interface Scan extends Recording {
-  sizeBytes: number;
-  /** The end of the log, which tells how the job ended. */
-  tail: Buffer;
-}
-
-export interface ScannedLog extends Scan {
-  file: string | null;
-  /** Its cells run one by one, so no later output shows that an error was outlived. */
-  isNotebook?: true;
-}
 
 const WINDOW_BYTES = 512 * 1024;
 const TAIL_BYTES = 64 * 1024;
 const SHAPES_KEPT = 2000;
 
 /** What the lines of one shape are to one rule: a message of some kind, a match of another sort of rule, or nothing. */
-type Conclusion = MessageKind | 'fits' | null;
+type Match = MessageKind | 'fits' | null;
 
 let finder: PhraseFinder<number> | undefined;
 
@@ -40,7 +28,7 @@ export class Scanner implements Position {
   #dropped = 0;
   readonly #cursor = new Cursor();
   readonly #shapes = new LineShapes();
-  readonly #conclusions: (Map<number, Conclusion | 'depends-on-context'> | undefined)[] = [];
+  readonly #matches: (Map<number, Match | 'depends-on-context'> | undefined)[] = [];
   readonly #recorder = new Recorder(this);
   #phrase: Phrase<number> | undefined;
 
@@ -54,10 +42,11 @@ export class Scanner implements Position {
     }
   }
 
-  end(): Scan {
+  end(file: string | null): ScannedLog {
     this.#scan(this.#filled);
     return {
       ...this.#recorder.end(this.#cursor.lineFeeds === 0),
+      file,
       sizeBytes: this.#dropped + this.#filled,
       tail: Buffer.from(this.#window.subarray(Math.max(0, this.#filled - TAIL_BYTES), this.#filled)),
     };
@@ -77,7 +66,7 @@ export class Scanner implements Position {
     return new Passage(this.#bytes, start === -1 ? at : start, at);
   }
 
-  place(): Place {
+  place(): LogPlace {
     const passage = this.passage();
     const { lineFeeds, carriageReturns } = this.#cursor;
     return {
@@ -108,20 +97,16 @@ export class Scanner implements Position {
         this.#phrase = phrase;
         shape ??= this.#shapes.ofLine(bytes, this.#cursor.at);
         // Two phrases of one rule can end at the same place.
-        const conclusion = this.#conclude(
-          phrase,
-          rule,
-          shape ^ (2 * phrase.letters + Number(phrase.oneWord)),
-        );
-        if (conclusion === 'fits') this.#recorder.noteMatch(rule, phrase);
-        else if (conclusion) this.#recorder.noteMessage(conclusion, phrase);
+        const match = this.#match(phrase, rule, shape ^ (2 * phrase.letters + Number(phrase.oneWord)));
+        if (match === 'fits') this.#recorder.noteMatch(rule, phrase);
+        else if (match) this.#recorder.noteMessage(match, phrase);
       }
     }
   }
 
   /** What the neighbouring lines had a part in is kept under the shape of those lines too, so a repeat never borrows another's answer. */
-  #conclude(phrase: Phrase<number>, rule: Rule, lineShape: number): Conclusion {
-    const known = (this.#conclusions[phrase.owner] ??= new Map<number, Conclusion | 'depends-on-context'>());
+  #match(phrase: Phrase<number>, rule: Rule, lineShape: number): Match {
+    const known = (this.#matches[phrase.owner] ??= new Map<number, Match | 'depends-on-context'>());
     const { at } = this.#cursor;
     const byLine = known.get(lineShape);
     if (byLine !== undefined && byLine !== 'depends-on-context') return byLine;
@@ -130,19 +115,19 @@ export class Scanner implements Position {
 
     const start = startOfPhrase(this.#bytes, at, phrase);
     const passage = start === -1 ? null : new Passage(this.#bytes, start, at);
-    const conclusion = passage && this.#read(passage, rule, phrase.owner);
+    const match = passage && this.#read(passage, rule, phrase.owner);
     const mayBeWrapped = (passage ? start : at - phrase.letters) < this.#shapes.lineStart;
     if (known.size >= SHAPES_KEPT) known.clear();
     if (byLine || mayBeWrapped || passage?.neighboursWereRead) {
       known.set(lineShape, 'depends-on-context');
-      known.set(this.#shapes.ofContext(this.#bytes, at, lineShape), conclusion);
+      known.set(this.#shapes.ofContext(this.#bytes, at, lineShape), match);
     } else {
-      known.set(lineShape, conclusion);
+      known.set(lineShape, match);
     }
-    return conclusion;
+    return match;
   }
 
-  #read(passage: Passage, rule: Rule, precedence: number): Conclusion {
+  #read(passage: Passage, rule: Rule, precedence: number): Match {
     if (!fits(passage, rule)) return null;
     if (!('code' in rule || ('lookUp' in rule && !rule.readsEveryRepeat))) return 'fits';
     const meaning = meaningOf(passage, rule);

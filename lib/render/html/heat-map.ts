@@ -3,11 +3,11 @@ import type { DetailedComparison } from '../../compare/detailed-comparison';
 import type { ComparedNode, Outlier } from '../../compare/comparison';
 import { SPEED_MARGINS, workloadOf } from '../../compare/fields';
 import type { SavedGpu, SavedReport } from '../../compare/saved-report';
-import { median } from '../../compare/statistics';
 import { groupBy } from '../../model/group-by';
 import { fieldName, nodeNamer } from '../comparison-groups';
 import { markup, note, type Content } from './markup';
 import { badge, SIGNS } from './page';
+import { median } from '../../model/median';
 
 /** The lowest share of the median that gets each shade. The first takes in ordinary noise. */
 const SHADES = [
@@ -42,7 +42,7 @@ function shortfallFinder(
   const medians = new Map(
     Array.from(
       groupBy(all, ({ peers }) => peers),
-      ([peers, rates]) => [peers, median(rates.map(({ rate }) => rate))],
+      ([peers, rates]) => [peers, median(rates.map(({ rate }) => rate)) ?? 0],
     ),
   );
   return (report, gpu) =>

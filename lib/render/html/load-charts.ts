@@ -1,8 +1,7 @@
 // The deep level's load: a small chart for each GPU and reading, so that no line has to be told by its colour.
 import { labelOf } from '../../model/machine';
 import type { Device, LoadSample } from '../../model/report';
-import { formatDuration } from '../../model/units';
-import { formatRate } from '../speeds';
+import { formatDuration, formatRate } from '../../model/units';
 import { markup, note, table, type Content } from './markup';
 
 interface Reading {

@@ -2,9 +2,10 @@
 import { peerResultsOf, type PeerResult } from '../../compare/saved-facts';
 import { labelOf } from '../../model/machine';
 import type { Device, ExpectedSpeed, Report } from '../../model/report';
-import { formatRate, SPEED_NAMES, SPEEDS } from '../speeds';
+import { SPEED_NAMES, SPEEDS } from '../speeds';
 import { markup, note, table, type Content } from './markup';
 import { badge } from './page';
+import { formatRate } from '../../model/units';
 
 /** A bar whose full width is the expected rate, with a mark at the floor. */
 function gauge(rate: number, { expected, floor }: ExpectedSpeed): Content {

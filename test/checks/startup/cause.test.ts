@@ -13,6 +13,7 @@ function clues(errors = {}, others = {}) {
     .filter(([, error]) => error !== false)
     .map(([name, error]) => ({ path: `/dev/${name}`, error, mode: '660', group: 'video' }));
   return {
+    libcudaCopies: [],
     nodes: ok(nodes),
     uvmLoaded: true,
     moduleInstalled: true,

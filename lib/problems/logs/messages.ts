@@ -1,14 +1,13 @@
-// Turns what the scans kept into events: each message once, with its run, time and rank, and what became of the program.
+// Sets the messages of a job's logs in their context: each one's time and rank, and what became of the program.
 import { BOOTS_OF_A_RECURRING_FAULT } from '../hardware/xid-policy';
 import { DRIVER_DOWN, GPU_DOWN } from '../causes';
 import { lastRunHasBegun, wentOnAfter } from './ending';
 import { dateIn, rankIn, rankOfFile, timeIn } from './prefixes';
-import { PRESENT, type MessageKind, type Place, type Repeats, type Sighting } from './recorder';
+import { PRESENT, type Message, type LogPlace, type ScannedLog } from './recorder';
 import type { Clue, Meaning, Weight } from './rule';
-import type { ScannedLog } from './scanner';
 
 /** A place in one of several logs. */
-export interface Located extends Place {
+export interface JobPlace extends LogPlace {
   log: ScannedLog;
   logIndex: number;
   time: string | null;
@@ -21,34 +20,30 @@ export interface Located extends Place {
  * - `warning`: its own line says that the program went on.
  * - `outlived`: the rest of the log does.
  */
-export type Outcome =
+export type Consequence =
   'fatal' | 'recurring' | 'warning' | 'outlived' | 'earlier-run' | 'earlier-boot' | 'resolved';
 
-export interface LogEvent extends Located {
-  meaning: Meaning;
+export interface JobMessage extends JobPlace, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks'> {
   weight: Weight;
-  precedence: number;
-  repeats: Repeats;
-  outcome: Outcome;
+  consequence: Consequence;
   /** As the line spells it. */
   date: string | null;
-  /** For a timeout, every rank that reported it. */
-  ranks: Set<number>;
-  clue: (name: Clue) => Place | undefined;
+  clue: (name: Clue) => LogPlace | undefined;
 }
 
-export const isFatal = ({ outcome }: LogEvent): boolean => outcome === 'fatal' || outcome === 'recurring';
-export const isPast = ({ outcome }: LogEvent): boolean =>
-  ['outlived', 'earlier-run', 'earlier-boot', 'resolved'].includes(outcome);
+export const isFatal = ({ consequence }: JobMessage): boolean =>
+  consequence === 'fatal' || consequence === 'recurring';
+export const isPast = ({ consequence }: JobMessage): boolean =>
+  ['outlived', 'earlier-run', 'earlier-boot', 'resolved'].includes(consequence);
 
 /** Within a log by position. Between logs by time stamp, or else by their names. */
-export function compareOrder(a: Located, b: Located): number {
+export function compareOrder(a: JobPlace, b: JobPlace): number {
   if (a.logIndex === b.logIndex) return a.offset - b.offset;
   if (a.time === null || b.time === null || a.time === b.time) return a.logIndex - b.logIndex;
   return a.time < b.time ? -1 : 1;
 }
 
-export function locate(place: Place, log: ScannedLog, logIndex: number): Located {
+export function locate(place: LogPlace, log: ScannedLog, logIndex: number): JobPlace {
   const { line, lineByReturns, offset, passage } = place;
   return {
     line,
@@ -62,7 +57,7 @@ export function locate(place: Place, log: ScannedLog, logIndex: number): Located
   };
 }
 
-function outcomeInBoot(log: ScannedLog, { kind: { meaning }, period }: Sighting): Outcome | null {
+function consequenceInBoot(log: ScannedLog, { meaning, period }: Message): Consequence | null {
   if (log.isBugReport ? period !== PRESENT : period < log.lastBoot) {
     const recurs =
       GPU_DOWN.includes(meaning.code) && (log.bootsWith.get(meaning.code) ?? 0) >= BOOTS_OF_A_RECURRING_FAULT;
@@ -73,7 +68,7 @@ function outcomeInBoot(log: ScannedLog, { kind: { meaning }, period }: Sighting)
   return log.isBugReport && meaning.code === 'host-oom' ? 'outlived' : null;
 }
 
-function outcomeInRun(log: ScannedLog, { kind: { meaning }, period, lastOffset }: Sighting): Outcome | null {
+function consequenceInRun(log: ScannedLog, { meaning, period, lastOffset }: Message): Consequence | null {
   const runsSince = log.lastRun.number - period;
   if (runsSince > 1 || (runsSince === 1 && lastRunHasBegun(log))) return 'earlier-run';
   return !GPU_DOWN.includes(meaning.code) && isError(meaning) && wentOnAfter(log, lastOffset)
@@ -83,23 +78,23 @@ function outcomeInRun(log: ScannedLog, { kind: { meaning }, period, lastOffset }
 
 const isError = ({ weight, survived }: Meaning) => weight !== 'warning' && weight !== 'aside' && !survived;
 
-function eventOf(
+function inContext(
   logs: readonly ScannedLog[],
   logIndex: number,
   log: ScannedLog,
-  sighting: Sighting,
-): LogEvent {
-  const { meaning, isFromKernel, precedence, repeats } = sighting.kind;
-  const located = locate(sighting, log, logIndex);
-  const over = (isFromKernel || log.isBugReport ? outcomeInBoot : outcomeInRun)(log, sighting);
+  message: Message,
+): JobMessage {
+  const { meaning, isFromKernel, precedence, repeats } = message;
+  const located = locate(message, log, logIndex);
+  const over = (isFromKernel || log.isBugReport ? consequenceInBoot : consequenceInRun)(log, message);
   const clue = (name: Clue) => {
-    const near = sighting.tracebackClues.get(name);
+    const near = message.tracebackClues.get(name);
     if (near) return (rankIn(near.passage) ?? located.rank) === located.rank ? near : undefined;
     // The files of one job share the clues of their last runs, as its stdout and its stderr do.
-    const others = sighting.runClues === log.clues ? logs.map(({ clues }) => clues) : [];
-    return [sighting.runClues, ...others].find((clues) => clues.has(name))?.get(name);
+    const others = message.runClues === log.clues ? logs.map(({ clues }) => clues) : [];
+    return [message.runClues, ...others].find((clues) => clues.has(name))?.get(name);
   };
-  const outcome =
+  const consequence =
     over === 'recurring' && !isError(meaning)
       ? 'earlier-boot'
       : (over ?? (isError(meaning) ? 'fatal' : 'warning'));
@@ -109,15 +104,11 @@ function eventOf(
     weight: meaning.weight ?? 'error',
     precedence,
     repeats,
-    outcome,
-    date: dateIn(sighting.passage),
-    ranks: sighting.ranks,
+    consequence,
+    date: dateIn(message.passage),
+    ranks: message.ranks,
     clue,
   };
-}
-
-function sightingsOf({ latest, present }: MessageKind): Sighting[] {
-  return [present ?? [], latest ?? []].flat();
 }
 
 /** In the order of their names, so that the order in which the logs were given changes nothing. */
@@ -127,11 +118,9 @@ export function inNameOrder(logs: readonly ScannedLog[]): ScannedLog[] {
   return logs.toSorted((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
 }
 
-export function eventsOf(logs: readonly ScannedLog[]): LogEvent[] {
+export function messagesOfJob(logs: readonly ScannedLog[]): JobMessage[] {
   return logs
-    .flatMap((log, logIndex) =>
-      log.kinds.flatMap(sightingsOf).map((sighting) => eventOf(logs, logIndex, log, sighting)),
-    )
+    .flatMap((log, logIndex) => log.messages.map((message) => inContext(logs, logIndex, log, message)))
     .filter(
       ({ meaning: { given, barring }, clue }) => (!given || clue(given)) && !(barring && clue(barring)),
     );
