@@ -8,9 +8,11 @@ import { collectHeavy } from './heavy';
 import { collectHost, readSystem } from './host';
 import { NvmlReader } from './nvml';
 import { collectQuickProbes } from './quick';
-import { chosenGpus, type Session } from './session';
+import { chosenGpus, closeCudaWorkers, type Session } from './session';
 import { startCuda } from './start-cuda';
 import { VulkanProber } from './vulkan';
+import { guarded } from './guard';
+import { packageFolder } from '../probes/worker-command';
 
 interface OtherWorkers {
   nvml: NvmlReader;
@@ -22,24 +24,29 @@ async function collectQuick(
   started: CudaWorker[],
   { nvml, vulkan }: OtherWorkers,
 ): Promise<void> {
+  const { facts, settings, wants } = session;
   const gpus = chosenGpus(session).filter(({ occupancy }) => !occupancy.busy);
   session.progress({ message: 'running kernels', device: null });
-  const core = collectQuickProbes(session, nvml, started, gpus);
+  const core = guarded(facts, ['context'], () => collectQuickProbes(session, nvml, started, gpus));
   // Our own CUDA worker would lock Vulkan out of an exclusive GPU, and each would take memory from the other.
-  if (session.settings.minMemoryBytes !== null || gpus.some(({ cuda }) => isExclusive(cuda?.computeMode)))
-    await core;
-  await Promise.all([core, started.length > 0 && session.wants('fences') && vulkan?.fences(gpus)]);
+  if (settings.minMemoryBytes !== null || gpus.some(({ cuda }) => isExclusive(cuda?.computeMode))) await core;
+  if (started.length > 0 && wants('fences')) await guarded(facts, ['fences'], () => vulkan?.fences(gpus));
+  await core;
 }
 
 /** Fills in the session's facts. When it returns, every worker has exited or has been given up on. */
 export async function collect(session: Session): Promise<void> {
-  const { settings, wants } = session;
+  const { settings, facts, wants } = session;
+  // A package that was deployed without its worker is the caller's mistake, as a bad option is.
+  packageFolder();
   session.progress({ message: 'starting the driver', device: null });
 
   // cuInit is the slowest call, so its worker starts first and everything else runs beside it.
-  const starting: Promise<CudaWorker[]> = startCuda(session, async () => {
-    await others.nvml.askedOnce;
-  });
+  const starting: Promise<CudaWorker[] | undefined> = guarded(facts, ['init'], () =>
+    startCuda(session, async () => {
+      await others.nvml.askedOnce;
+    }),
+  );
   const systemRead = readSystem(session);
   const others = {
     nvml: new NvmlReader(session),
@@ -51,19 +58,24 @@ export async function collect(session: Session): Promise<void> {
   const ready = Promise.all([starting, systemRead]);
   let onProbesSent = (): void => undefined;
   const probesSent = new Promise<void>((resolve) => (onProbesSent = resolve));
-  const gpusReleased = Promise.all([ready, others.nvml.listed]).then(async ([[started]]) => {
-    await readGpuUsers(session.facts);
+  async function useGpus(started: CudaWorker[]): Promise<void> {
+    // No GPU is touched when it could not be found out who is using it.
+    if (facts.collectorErrors?.occupancy) return;
+    const quick = collectQuick(session, started, others);
+    onProbesSent();
+    await quick;
+    if (reaches(settings.level, 'standard')) await collectHeavy(session, others);
+  }
+  const closeGpuWorkers = () => Promise.all([closeCudaWorkers(session), others.vulkan?.close()]);
+  const gpusReleased = Promise.all([ready, others.nvml.listed]).then(async ([[started = []]]) => {
+    await readGpuUsers(facts);
     if (reaches(settings.level, 'quick')) {
-      await withGpuLock(session, others.nvml, async () => {
-        const quick = collectQuick(session, started, others);
-        onProbesSent();
-        await quick;
-        if (reaches(settings.level, 'standard')) await collectHeavy(session, others);
-        await others.vulkan?.close();
-      });
+      await guarded(facts, ['context', 'fences'], () =>
+        withGpuLock(session, others.nvml, () => useGpus(started).finally(closeGpuWorkers)),
+      );
     }
     onProbesSent();
-    await Promise.all([...started.map((cuda) => cuda.close()), others.vulkan?.close(), others.nvml.close()]);
+    await Promise.all([closeGpuWorkers(), others.nvml.close()]);
   });
   await Promise.all([
     gpusReleased,

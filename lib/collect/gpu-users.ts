@@ -5,6 +5,7 @@ import { readPageCache } from '../host/page-cache';
 import type { Facts } from '../model/facts/facts';
 import { valueOf } from '../model/outcome';
 import { listWindowsProcesses } from '../probes/job-addon';
+import { guarded } from './guard';
 
 /** The kernel gives its first pid namespace this number on every machine. */
 const HOST_PID_NAMESPACE = 'pid:[4026531836]';
@@ -41,5 +42,7 @@ async function readGpuPageCaches({ host, cuda }: Facts): Promise<void> {
 
 /** Call it after each new reading of NVML's processes and memory. */
 export async function readGpuUsers(facts: Facts): Promise<void> {
-  await Promise.all([readProcessNames(facts), readGpuPageCaches(facts)]);
+  await guarded(facts, ['occupancy', 'processes'], () =>
+    Promise.all([readProcessNames(facts), readGpuPageCaches(facts)]),
+  );
 }

@@ -12,9 +12,10 @@ import { collectLoad } from './load';
 import { measure } from './measurements';
 import type { NvmlReader } from './nvml';
 import { collectPeers } from './peers';
-import type { Session } from './session';
+import { closeCudaWorkers, type Session } from './session';
 import { runStepsApart, type ProbeStep } from './steps';
 import type { VulkanProber } from './vulkan';
+import { guarded } from './guard';
 
 interface Workers {
   nvml: NvmlReader;
@@ -31,7 +32,7 @@ const COLLECTORS: Record<CollectorName, Collector> = {
 
 /** The idle GPUs on which a kernel has given the right answer, and on which the judge would not skip this stage. */
 function eligibleGpus({ settings, facts, stop }: Session, stage: Stage): Gpu[] {
-  if (stop.aborted) return [];
+  if (stop.aborted || facts.collectorErrors?.[stage.id]) return [];
   const machine = machineOf(settings, facts);
   const results = runChecks(machine);
   return machine.gpus.filter(
@@ -55,15 +56,15 @@ function stepsOf(
   return [
     async (context) => {
       await lookForJob(context.id);
+      if (session.facts.collectorErrors?.[stage.id]) return true;
       if (!eligibleGpus(session, stage).some(({ id }) => id === context.id)) return false;
       if (activity) session.progress({ message: activity, device: context.id });
-      return measure(measures, { ...context, session, nvml });
+      return measure(stage.id, measures, { ...context, session, nvml });
     },
   ];
 }
 
-export async function collectHeavy(session: Session, workers: Workers): Promise<void> {
-  const stages = STAGES.filter(({ id, level }) => reaches(level, 'standard') && session.wants(id));
+async function collectStages(session: Session, workers: Workers, stages: readonly Stage[]): Promise<void> {
   const gpus = stages[0] ? eligibleGpus(session, stages[0]) : [];
   if (gpus.length === 0) return;
   const jobs = new JobWatch(session, workers.nvml, gpus);
@@ -75,9 +76,13 @@ export async function collectHeavy(session: Session, workers: Workers): Promise<
     await lookForJobs();
     if (steps.length > 0) await runStepsApart(session, gpus, steps);
     for (const stage of stages) {
-      if (!stage.collector) continue;
+      const { id, collector } = stage;
+      if (!collector) continue;
       await lookForJobs();
-      await COLLECTORS[stage.collector](session, eligibleGpus(session, stage), workers);
+      await guarded(session.facts, [id], () =>
+        COLLECTORS[collector](session, eligibleGpus(session, stage), workers),
+      );
+      await closeCudaWorkers(session);
     }
   }
 
@@ -87,4 +92,10 @@ export async function collectHeavy(session: Session, workers: Workers): Promise<
   session.facts.loggedDuringTest = logBefore.readable
     ? await readKernelLog(logBefore.lastSequence)
     : logBefore;
+}
+
+export async function collectHeavy(session: Session, workers: Workers): Promise<void> {
+  const stages = STAGES.filter(({ id, level }) => reaches(level, 'standard') && session.wants(id));
+  const checks = stages.map(({ id }) => id);
+  await guarded(session.facts, checks, () => collectStages(session, workers, stages));
 }

@@ -19,6 +19,7 @@ import type { ProbeWorker } from '../probes/probe-worker';
 import { collectPrograms } from './programs';
 import { collectRdma } from './rdma';
 import type { Session } from './session';
+import { guarded } from './guard';
 
 /** A slow journal may keep a check waiting only until this long after its start. */
 const JOURNAL_WAIT_MS = 500;
@@ -57,18 +58,27 @@ export function unreadHost(): HostFacts {
 }
 
 /** What /proc and /sys say, and so nothing on Windows. */
-export async function readSystem({ facts: { host }, wants }: Session): Promise<void> {
+export async function readSystem({ facts, wants }: Session): Promise<void> {
+  const { host } = facts;
   if (host.place.windows) return;
-  const [place, bus, laptop, moduleVersion, shm, vulkan] = await Promise.all([
-    readPlace(process.env),
-    readPciBus(),
-    readLaptop(),
-    readText('/sys/module/nvidia/version'),
-    statfs('/dev/shm').catch(() => null),
-    wants('fences') || wants('vulkan') ? readVulkanSetup(process.env) : null,
+  await Promise.all([
+    // Who is using a GPU can be told only where it is known what kind of host this is.
+    guarded(facts, ['occupancy'], async () => {
+      const [place, laptop] = await Promise.all([readPlace(process.env), readLaptop()]);
+      Object.assign(host, { place, ...(laptop && { laptop }) });
+    }),
+    guarded(facts, ['lost-gpus', 'pcie'], async () => Object.assign(host, await readPciBus())),
+    guarded(facts, ['driver-versions'], async () => {
+      host.moduleVersion = await readText('/sys/module/nvidia/version');
+    }),
+    guarded(facts, ['shm', 'min-shm'], async () => {
+      const shm = await statfs('/dev/shm').catch(() => null);
+      host.shm = shm && { totalBytes: shm.blocks * shm.bsize, freeBytes: shm.bavail * shm.bsize };
+    }),
+    guarded(facts, ['vulkan'], async () => {
+      if (wants('fences') || wants('vulkan')) host.vulkan = await readVulkanSetup(process.env);
+    }),
   ]);
-  Object.assign(host, { place, ...bus, ...(laptop && { laptop }), moduleVersion, vulkan });
-  host.shm = shm && { totalBytes: shm.blocks * shm.bsize, freeBytes: shm.bavail * shm.bsize };
 }
 
 /** Only where this process should see every GPU of the machine, so that no hidden one is touched. */
@@ -195,14 +205,18 @@ export async function collectHost(
   session: Session,
   { ready, probesSent, vulkanStarted, gpusReleased }: Milestones,
 ): Promise<void> {
+  const { facts } = session;
   const onLinux = () => [
-    collectRdma(session),
-    readThroughWorker(session, ready, vulkanStarted),
-    readLogs(session, probesSent, gpusReleased),
+    guarded(facts, ['rdma'], () => collectRdma(session)),
+    guarded(facts, ['libcuda', 'lost-gpus', 'driver-versions'], () =>
+      readThroughWorker(session, ready, vulkanStarted),
+    ),
+    guarded(facts, ['xids'], () => readLogs(session, probesSent, gpusReleased)),
   ];
   await Promise.all([
-    collectPrograms(session),
-    ...(session.facts.host.place.windows ? [gpusReleased] : onLinux()),
+    guarded(facts, ['python', 'programs', 'torch'], () => collectPrograms(session)),
+    gpusReleased,
+    ...(facts.host.place.windows ? [] : onLinux()),
   ]);
-  await tryTorch(session);
+  await guarded(facts, ['torch'], () => tryTorch(session));
 }

@@ -8,6 +8,7 @@ import { CudaWorker } from './cuda-worker';
 import type { NvmlReader } from './nvml';
 import { plannedBytesUnderLoad } from './memory-plan';
 import type { ProbeContext } from './steps';
+import { guarded } from './guard';
 
 const LOAD_SAMPLES = 120;
 const SHORTEST_SAMPLE_MS = 250;
@@ -51,7 +52,7 @@ async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: P
     'compute',
     { ...target, work: [...smWorkOf(gpu), ...tensorWork], durationMs },
     (value) => {
-      if (memoryTests.length === 0) memoryTests.push(testMemory());
+      if (memoryTests.length === 0) memoryTests.push(guarded(facts, ['load'], testMemory));
       cuda.record(id, 'loadCompute', { ok: true, value });
       if (elapsedMs() - (throughput.at(-1)?.elapsedMs ?? -Infinity) >= intervalMs)
         throughput.push({ elapsedMs: elapsedMs(), operations: value.operations });

@@ -5,7 +5,7 @@ import type { WorkName } from '../model/facts/cuda';
 import type { Measurements, SingleGpuProbe } from '../model/facts/facts';
 import type { Gpu } from '../model/machine';
 import type { Outcome } from '../model/outcome';
-import type { StageMeasurement } from '../model/stages';
+import type { CheckId, StageMeasurement } from '../model/stages';
 import { GiB } from '../model/units';
 import type { OptionsOf } from '../probes/probes';
 import { plannedBytes } from './memory-plan';
@@ -13,6 +13,7 @@ import type { NvmlReader } from './nvml';
 import { chosenGpus, type Session } from './session';
 import type { ProbeContext } from './steps';
 import { FENCE_CYCLES } from './vulkan';
+import { guarded } from './guard';
 
 /** As many entries as the position table of the model whose crash the gather stands for. */
 export const GATHER_TABLE_SIZE = 1000;
@@ -96,8 +97,7 @@ function oneGpuAtATime<Result>(session: Session, copy: () => Promise<Result>): P
   return result;
 }
 
-/** Makes one measurement and records it. Resolves to false when the probe gave no answer. */
-export async function measure(name: StageMeasurement, context: MeasurementContext): Promise<boolean> {
+async function record(name: StageMeasurement, context: MeasurementContext): Promise<boolean> {
   const { cuda, id, target, session } = context;
   const request = REQUESTS[name];
   // The GPU is looked up anew, because without NVML only the context just opened shows whether it is occupied.
@@ -105,4 +105,14 @@ export async function measure(name: StageMeasurement, context: MeasurementContex
     ? request(context, chosenGpus(session).find((gpu) => gpu.id === id) as Gpu)
     : cuda.probes.run(name as PlainProbe & StageMeasurement, target);
   return running === null || cuda.record(id, name, await running);
+}
+
+/** Makes one stage's measurement and records it. Resolves to false when the probe gave no answer. */
+export async function measure(
+  id: CheckId,
+  name: StageMeasurement,
+  context: MeasurementContext,
+): Promise<boolean> {
+  // After an error the probe may still be running, and would spoil any other measurement in this worker.
+  return (await guarded(context.session.facts, [id], () => record(name, context))) ?? false;
 }

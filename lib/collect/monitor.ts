@@ -8,6 +8,7 @@ import type { Settings } from '../model/options';
 import { valueOf } from '../model/outcome';
 import { NvmlReader } from './nvml';
 import { createSession, type Caller } from './session';
+import { guarded } from './guard';
 
 export class Monitor {
   readonly #facts: Facts;
@@ -35,7 +36,7 @@ export class Monitor {
     const nvml = new NvmlReader(createSession(settings, caller, facts, stop));
     const monitor = new Monitor(facts, nvml, earlier);
     await nvml.read;
-    monitor.#listening = await nvml.listenForXids();
+    monitor.#listening = (await guarded(facts, ['xids'], () => nvml.listenForXids())) ?? false;
     return monitor;
   }
 
@@ -45,9 +46,10 @@ export class Monitor {
     return [...cuda.attempts, ...(nvml.retries ?? [])].some(({ lingered }) => lingered);
   }
 
-  /** Whether only new processes can show that the driver has recovered, or has been loaded again. */
+  /** Whether only a whole check can show that the driver or a collector has recovered. */
   get needsRestart(): boolean {
-    const { cutShort, nvml } = this.#facts;
+    const { collectorErrors, cutShort, nvml } = this.#facts;
+    if (collectorErrors) return true;
     const answers =
       nvml.system?.ok === true && nvml.gpus.every(({ device, health }) => device.ok && health?.ok);
     return !answers || !this.#nvml.worker.alive || cutShort !== null || !wholeListOf(this.#facts)?.length;
@@ -55,10 +57,13 @@ export class Monitor {
 
   /** Resolves to whether any Xid has been raised since the last call. */
   async takeXids(): Promise<boolean> {
-    const events = this.#listening ? ((await this.#nvml.takeXids()) ?? []) : [];
-    for (const event of events)
-      this.#heard.set(`${event.uuid ?? ''}/${event.xid}`, { ...event, at: Date.now() });
-    return events.length > 0;
+    const take = async () => {
+      const events = (await this.#nvml.takeXids()) ?? [];
+      for (const event of events)
+        this.#heard.set(`${event.uuid ?? ''}/${event.xid}`, { ...event, at: Date.now() });
+      return events.length > 0;
+    };
+    return this.#listening && (await guarded(this.#facts, ['xids'], take)) === true;
   }
 
   /** Reads everything that can change. Resolves to false when NVML is not there to ask. */

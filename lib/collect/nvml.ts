@@ -9,6 +9,7 @@ import { valueOf, type Outcome } from '../model/outcome';
 import type { NvmlDevice, NvmlSample, XidEvent } from '../model/facts/nvml';
 import type { ProbeWorker } from '../probes/probe-worker';
 import type { FactsOf } from '../probes/probes';
+import { guarded } from './guard';
 
 /** A slowdown flag flickers while clocks change, and a sensor can fail once, so either is believed only if it lasts. */
 const SLOWDOWN_SAMPLES = 5;
@@ -43,15 +44,10 @@ export class NvmlReader {
     const { nvml } = session.facts;
     const firstStart = this.#worker.run('nvmlInit', {});
     const firstList = firstStart.then(async (first) => {
-      nvml.system = first;
-      if (this.#willRetry(null, first)) {
-        this.#worker = session.startWorker('nvml');
-        nvml.system = await this.#worker.run('nvmlInit', {});
-      }
-      const count = valueOf(nvml.system)?.deviceCount ?? 0;
-      const entries = await Promise.all(Array.from({ length: count }, (_, index) => this.#list(index)));
-      nvml.gpus = entries.map(({ gpu }) => gpu);
-      return entries;
+      const entries = await this.#guarded(() => this.#listAll(first));
+      // A count of GPUs with no list would make them all look lost.
+      if (!entries) nvml.system = null;
+      return entries ?? [];
     });
     this.askedOnce = firstStart.then(({ ok }) => (ok ? firstList : null));
     this.listed = firstList.then((entries) => Promise.all(entries.map(({ listed }) => listed)));
@@ -61,6 +57,23 @@ export class NvmlReader {
   /** The worker that all GPUs share. */
   get worker(): ProbeWorker {
     return this.#worker;
+  }
+
+  #guarded<Result>(read: () => Result) {
+    return guarded(this.#session.facts, ['nvml'], read);
+  }
+
+  async #listAll(firstStart: Outcome<FactsOf<'nvmlInit'>>) {
+    const { nvml } = this.#session.facts;
+    nvml.system = firstStart;
+    if (this.#willRetry(null, firstStart)) {
+      this.#worker = this.#session.startWorker('nvml');
+      nvml.system = await this.#worker.run('nvmlInit', {});
+    }
+    const count = valueOf(nvml.system)?.deviceCount ?? 0;
+    const entries = await Promise.all(Array.from({ length: count }, (_, index) => this.#list(index)));
+    nvml.gpus = entries.map(({ gpu }) => gpu);
+    return entries;
   }
 
   async #list(index: number) {
@@ -75,10 +88,12 @@ export class NvmlReader {
       duringKernels: [],
       duringLoad: [],
     };
-    const listed = this.#retryAlone('nvmlDevice', index, device).then(
-      async (last) => (gpu.device = last === device ? last : await this.#withoutWorkers(last)),
-    );
-    return { gpu, listed, read: listed.then(({ ok }) => (ok ? this.#readHealth(gpu) : undefined)) };
+    const listed = this.#guarded(async () => {
+      const last = await this.#retryAlone('nvmlDevice', index, device);
+      if (last !== device) gpu.device = await this.#withoutWorkers(last);
+    });
+    const read = listed.then(() => this.#guarded(() => gpu.device.ok && this.#readHealth(gpu)));
+    return { gpu, listed, read };
   }
 
   async #withoutWorkers(device: Outcome<NvmlDevice>): Promise<Outcome<NvmlDevice>> {
@@ -153,7 +168,7 @@ export class NvmlReader {
       Object.assign(gpu, { health: null, samples: [] });
       if (gpu.device.ok) await this.#readHealth(gpu);
     };
-    await Promise.all(this.#session.facts.nvml.gpus.map(readOne));
+    await Promise.all(this.#session.facts.nvml.gpus.map((gpu) => this.#guarded(() => readOne(gpu))));
   }
 
   /** Resolves to whether any GPU lets us listen. */
@@ -185,7 +200,8 @@ export class NvmlReader {
     const timer = setInterval(() => {
       if (!nvml || asking) return;
       asking = true;
-      void this.#ask('nvmlSample', nvml.index).then((sample) => {
+      void this.#guarded(async () => {
+        const sample = await this.#ask('nvmlSample', nvml.index);
         asking = false;
         if (sample.ok) keep(sample.value);
       });

@@ -11,7 +11,7 @@ import { runSteps, runStepsApart, type ProbeStep } from './steps';
 function quickSteps(session: Session, nvml: NvmlReader): ProbeStep[] {
   return STAGES.flatMap(({ id, level, measures }): ProbeStep[] =>
     measures && reaches('quick', level) && session.wants(id)
-      ? [(context) => measure(measures, { ...context, session, nvml })]
+      ? [(context) => measure(id, measures, { ...context, session, nvml })]
       : [],
   );
 }

@@ -75,3 +75,8 @@ export function createSession(
 export function chosenGpus({ settings, facts }: Session): Gpu[] {
   return machineOf(settings, facts).gpus.filter(({ chosen }) => chosen);
 }
+
+/** For a collector that may have thrown before it closed its own. */
+export async function closeCudaWorkers({ cudaWorkers }: Session): Promise<void> {
+  await Promise.all(cudaWorkers.map((cuda) => cuda.close()));
+}

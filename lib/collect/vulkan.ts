@@ -4,6 +4,7 @@ import { jobDescriptorLimit } from '../host/descriptor-limit';
 import type { Gpu } from '../model/machine';
 import { valueOf, type Outcome } from '../model/outcome';
 import type { ProbeWorker } from '../probes/probe-worker';
+import { guarded } from './guard';
 
 export const FENCE_CYCLES = 1000;
 
@@ -16,7 +17,7 @@ export class VulkanProber {
   /** `systemRead` settles once the facts say which drivers the loader will find. */
   constructor(session: Session, systemRead: Promise<void>) {
     this.#session = session;
-    this.started = systemRead.then(() => this.#start());
+    this.started = systemRead.then(() => guarded(session.facts, ['vulkan'], () => this.#start()));
   }
 
   async #start(): Promise<void> {

@@ -72,6 +72,7 @@ export async function diagnoseFor(
     clearTimeout(timer);
     listening.abort();
     stopper.abort();
+    await Promise.all(session.workers.map((worker) => worker.close()));
   }
   signal?.throwIfAborted();
   if (thrownByCallback.length > 0) throw thrownByCallback[0];

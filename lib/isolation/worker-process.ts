@@ -46,10 +46,10 @@ interface Pending extends RequestOptions {
 
 /** A child that answers requests under deadlines. Every request settles, whatever becomes of the child. */
 export class WorkerProcess {
-  readonly #child: ChildProcess;
-  /** Absent when the process could not be made. */
+  /** These two are absent when the process could not be made. */
+  readonly #child: ChildProcess | undefined;
   readonly #requests: Duplex | undefined;
-  readonly #exited: Promise<void>;
+  readonly #exited: Promise<unknown> = Promise.resolve();
   readonly #pending = new Map<number, Pending>();
   readonly #cancelStartDeadline: () => void;
   readonly #isStopped: Launch['isStopped'];
@@ -66,14 +66,24 @@ export class WorkerProcess {
 
   constructor({ command, args, env, isStopped }: Launch) {
     this.#isStopped = isStopped;
-    // Detached, so that a terminal's Ctrl-C reaches only the parent, which decides what it means.
-    this.#child = spawn(command, args, {
-      env,
-      detached: true,
-      windowsHide: true,
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    });
-    const streams = this.#child.stdio as (Duplex | null)[] | undefined;
+    this.#cancelStartDeadline = afterRunningFor(START_LIMIT_MS, () =>
+      this.#neverStarted(`no answer within ${START_LIMIT_MS / 1000} s`),
+    );
+    let child: ChildProcess;
+    try {
+      // Detached, so that a terminal's Ctrl-C reaches only the parent, which decides what it means.
+      child = this.#child = spawn(command, args, {
+        env,
+        detached: true,
+        windowsHide: true,
+        stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      });
+    } catch (error) {
+      // Node reports only some of the system's refusals as events, and throws the others, such as ENOMEM and E2BIG.
+      this.#neverStarted((error as Error).message);
+      return;
+    }
+    const streams = child.stdio as (Duplex | null)[] | undefined;
     this.#requests = streams?.[REQUESTS_FD] ?? undefined;
     // A broken pipe means a dead child, which the close event reports with its cause.
     for (const stream of streams ?? []) stream?.on('error', () => undefined);
@@ -86,21 +96,18 @@ export class WorkerProcess {
     const messages = streams?.at(MESSAGES_FD);
     messages?.setEncoding('utf8').on('data', receive);
 
-    this.#exited = new Promise((resolve) => this.#child.on('exit', resolve).on('error', resolve)).then();
-    this.#child.on('error', (error) => this.#neverStarted(error.message));
-    this.#child.on('close', (code, killer) => {
+    this.#exited = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
+    child.on('error', (error) => this.#neverStarted(error.message));
+    child.on('close', (code, killer) => {
       // A Node that fails to start also exits with 1.
       const outside = this.#ready || killer ? endedFromOutside(code, killer) : null;
       if (outside) this.#endFromOutside(outside);
       else this.#died(killer ?? `exit status ${code === null ? 'unknown' : describeExitStatus(code)}`);
     });
-    this.#cancelStartDeadline = afterRunningFor(START_LIMIT_MS, () =>
-      this.#neverStarted(`no answer within ${START_LIMIT_MS / 1000} s`),
-    );
   }
 
   get pid(): number | undefined {
-    return this.#child.pid;
+    return this.#child?.pid;
   }
 
   /** Ends the worker when `signal` is aborted. */
@@ -139,7 +146,7 @@ export class WorkerProcess {
   close(): Promise<boolean> {
     this.#end({ kind: 'interrupted' });
     this.#closed ??= new Promise<boolean>((resolve) => {
-      const cancelKill = afterRunningFor(this.#ready ? LEAVE_WAIT_MS : 0, () => this.#child.kill('SIGKILL'));
+      const cancelKill = afterRunningFor(this.#ready ? LEAVE_WAIT_MS : 0, () => this.#child?.kill('SIGKILL'));
       const cancelGivingUp = afterRunningFor(EXIT_WAIT_MS, () => resolve(false));
       void this.#exited.then(() => {
         cancelKill();
@@ -147,8 +154,8 @@ export class WorkerProcess {
         resolve(true);
       });
     }).finally(() => {
-      for (const stream of (this.#child.stdio as (Duplex | null)[] | undefined) ?? []) stream?.destroy();
-      this.#child.unref();
+      for (const stream of (this.#child?.stdio as (Duplex | null)[] | undefined) ?? []) stream?.destroy();
+      this.#child?.unref();
     });
     return this.#closed;
   }
@@ -178,8 +185,18 @@ export class WorkerProcess {
       pending.deadline?.restart();
       this.#noteStopped(false);
     } else if (message.type === 'fault') this.#faultedId ??= message.id;
-    else if (message.type === 'partial') pending.onPartial?.(message.value);
+    else if (message.type === 'partial') this.#passOn(message.id, message.value);
     else this.#settle(message.id, message.outcome);
+  }
+
+  /** This runs in a stream's listener, where an error would end the caller's whole process. */
+  #passOn(id: number, partial: unknown): void {
+    try {
+      this.#pending.get(id)?.onPartial?.(partial);
+    } catch (error) {
+      this.#settle(id, { ok: false, failure: { kind: 'unavailable', reason: String(error) } });
+      void this.close();
+    }
   }
 
   #startClock(id: number, pending: Pending): void {

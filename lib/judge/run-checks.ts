@@ -44,6 +44,12 @@ function judgeSafely(check: Check, machine: Machine, gpu: Gpu | null): Judgement
   }
 }
 
+/** The facts of a collector that threw are incomplete. A failure in them stands, but they prove no pass. */
+function unlessCollectorThrew(judgement: Judgement, error: string | undefined): Judgement {
+  if (error === undefined || judgement.status === 'fail') return judgement;
+  return broken(`its facts could not be collected: ${error}`);
+}
+
 /** Judges the machine by every check that its level and options call for. */
 export function runChecks(machine: Machine): Result[] {
   const { settings, facts } = machine;
@@ -78,7 +84,8 @@ export function runChecks(machine: Machine): Result[] {
       if (gpus.length === 0) withoutRunning(notRun('not run: there is no GPU to test'));
       for (const gpu of gpus) {
         const skipped = reasonToSkip(stage, gpu, results);
-        const judgement = skipped ?? judgeSafely(check, machine, gpu);
+        const judgement =
+          skipped ?? unlessCollectorThrew(judgeSafely(check, machine, gpu), facts.collectorErrors?.[id]);
         const findings = judgement.findings
           .map((found) => forMounting(machine, { ...found, device: found.device ?? gpu?.id ?? null }))
           .filter((found) => gpu !== null || !isKnownFromStartUp(found, results));

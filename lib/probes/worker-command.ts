@@ -11,8 +11,8 @@ function isOwnPackage(folder: string): boolean {
   }
 }
 
-/** The package's folder. This code may have been bundled into an application, so it is looked up by name. */
-export function packageFolder(): string {
+/** This code may have been bundled into an application, so its package is looked up by name. */
+function findPackageFolder(): string {
   try {
     // An ES module bundle has no __filename, and is most likely the main script.
     const here = typeof __filename === 'string' ? __filename : realpathSync(process.argv[1] ?? '');
@@ -26,6 +26,13 @@ export function packageFolder(): string {
       { cause },
     );
   }
+}
+
+let found: string | undefined;
+
+/** Throws if the package cannot be found, and never once it has been. */
+export function packageFolder(): string {
+  return (found ??= findPackageFolder());
 }
 
 /** How to start lib/worker.ts. The standalone executable takes a script just as Node does. */

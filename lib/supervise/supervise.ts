@@ -130,7 +130,8 @@ export async function superviseFor(
     supervisor.onStarted?.(job);
     ending = await endingOf(job, signal);
     durationMs = Math.round(performance.now() - began);
-    raised = await watch.take();
+    // The job's ending is worth reporting even if its Xids cannot be told.
+    raised = await watch.take().catch(() => null);
   } finally {
     await watch.close();
   }

@@ -36,7 +36,7 @@ function absolute(celsius: number | null | undefined): number | null {
 
 /** Where the hardware slows the clocks. From Ada on, NVML gives it as an offset on the T.Limit scale. */
 export function slowdownTemperatureOf(sample: Temperatures, health: NvmlHealth | null): number | null {
-  const { temperatureC, temperatureMarginC: margin = null } = sample;
+  const { temperatureC, temperatureMarginC: margin } = sample;
   const offset = health?.slowdownMarginC ?? null;
   if (temperatureC !== null && margin !== null && offset !== null) return temperatureC + margin - offset;
   return absolute(health?.slowdownTemperatureC);

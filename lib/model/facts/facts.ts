@@ -103,6 +103,8 @@ export interface Facts {
   suspended?: true;
   /** Present under `watch`: the latest time that NVML reported each Xid on each GPU. */
   heardXids?: (XidEvent & { ageSeconds: number })[];
+  /** By the id of each check that it cost, the error that a collector threw. */
+  collectorErrors?: Record<string, string>;
   host: HostFacts;
   cuda: CudaFacts;
   nvml: NvmlFacts;
