@@ -3,6 +3,8 @@ export default {
   testMatch: ['**/*.test.ts'],
   // These folders have commands of their own, since they need more tools and more time.
   testPathIgnorePatterns: ['<rootDir>/test/release/', '<rootDir>/test/examples/', '<rootDir>/test/windows/'],
+  // A dynamic import names the file that the compiler would write.
+  moduleNameMapper: { '^(\\.\\./problems/.*)\\.js$': '$1' },
   transform: { '\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // The one dependency that comes only as an ES module.
   transformIgnorePatterns: ['/node_modules/(?!@exodus/bytes/)', '/dist/'],

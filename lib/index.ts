@@ -7,6 +7,7 @@ export { watch, type WatchOptions } from './diagnose/watch';
 export type { Blame, Finding, Severity } from './model/finding';
 export type { DiagnoseOptions, Level, Progress, Size } from './model/options';
 export type {
+  Backend,
   CheckResult,
   CheckStatus,
   Device,
@@ -15,6 +16,8 @@ export type {
   ExpectedSpeeds,
   Host,
   LoadSample,
+  Program,
+  ProgramDevice,
   Report,
   SkipReason,
   Speeds,

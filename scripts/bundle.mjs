@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { bundleCommand } from './bundle-command.mjs';
+import { packageList } from './package-list.mjs';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -15,6 +16,7 @@ const common = {
   platform: 'node',
   target: 'node20',
   define: { PACKAGE_VERSION: JSON.stringify(require('../package.json').version) },
+  plugins: [packageList],
   logLevel: 'warning',
 };
 

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { packageList } from './package-list.mjs';
 import { format, resolveConfig } from 'prettier';
 
 const root = join(import.meta.dirname, '..');
@@ -18,6 +19,7 @@ const { outputFiles } = await build({
   bundle: true,
   platform: 'node',
   format: 'esm',
+  plugins: [packageList],
   write: false,
 });
 const { adviceFor, PROGRAMS, SITUATION_VALUES, CHECKS, STAGES, LEVELS, PROBLEMS, XIDS } = await import(

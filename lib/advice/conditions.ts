@@ -35,6 +35,7 @@ const WORDS: { [Name in Aspect]: Record<AspectValues[Name][number], string> } = 
   scheduler: { none: 'without a scheduler', slurm: 'under Slurm' },
   mounting: { slot: 'for a card in a slot', laptop: 'in a laptop', enclosure: 'with an external GPU' },
   pythonInstaller: { pip: 'with pip', uv: 'with uv', conda: 'with conda' },
+  condaTool: { conda: 'with conda', mamba: 'with mamba', micromamba: 'with micromamba' },
   nodeInstaller: { npm: 'with npm', pnpm: 'with pnpm', yarn: 'with Yarn' },
 };
 

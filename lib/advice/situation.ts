@@ -12,6 +12,8 @@ export const SITUATION_VALUES = {
   /** Whether the GPU is a card in a slot, soldered into a laptop, or in an enclosure on a cable. */
   mounting: ['slot', 'laptop', 'enclosure'],
   pythonInstaller: ['pip', 'uv', 'conda'],
+  /** The command that stands for conda. */
+  condaTool: ['conda', 'mamba', 'micromamba'],
   nodeInstaller: ['npm', 'pnpm', 'yarn'],
 } as const;
 
@@ -48,6 +50,7 @@ export const USUAL_SITUATION: Situation = {
   scheduler: ['none'],
   mounting: ['slot'],
   pythonInstaller: ['pip'],
+  condaTool: ['conda'],
   nodeInstaller: ['npm'],
   programs: [],
   node: null,

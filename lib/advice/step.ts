@@ -1,8 +1,8 @@
 import type { Conditions } from './situation';
 
 /**
- * One way to carry out a fix step. `text` and `command` may hold values in double braces. `{{gpu}}` and
- * `{{node}}` are filled in from the finding and the situation, and the others are given with the step.
+ * One way to carry out a fix step. `text` and `command` may hold values in double braces. `{{gpu}}`,
+ * `{{node}}` and `{{conda}}` are filled in from the finding and the situation, and the others are given with the step.
  */
 export interface StepVariant {
   /** What to do. It begins in lower case and has no final stop, so that it can follow "On the host, ". */

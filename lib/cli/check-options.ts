@@ -24,6 +24,7 @@ const SAME_NAME = [
   'fences',
   'python',
   'program',
+  'tryPrograms',
   'only',
   'skip',
   'strict',
@@ -54,7 +55,8 @@ export function addCheckOptions(command: Command): Command {
     .option('--vulkan', 'Vulkan on each GPU')
     .option('--fences <n>', 'room for n fences (default 64); implies --vulkan')
     .option('--program <path>', 'a project, environment or binary to judge, or none', gather)
-    .option('--python <path>', 'the interpreter whose packages to judge, or none')
+    .option('--python <path>', 'an interpreter whose packages to try, or none')
+    .option('--try-programs', 'load each known package, and compute with it')
     .optionsGroup('Limits and exit code:')
     .option('--step-timeout <time>', 'for one driver call (default 15s, 60s at start-up)')
     .option('--timeout <time>', 'for the whole check')

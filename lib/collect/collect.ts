@@ -7,12 +7,16 @@ import { withGpuLock } from './gpu-lock';
 import { collectHeavy } from './heavy';
 import { collectHost, readSystem } from './host';
 import { NvmlReader } from './nvml';
+import { collectPrograms } from './programs';
 import { collectQuickProbes } from './quick';
 import { chosenGpus, closeCudaWorkers, type Session } from './session';
 import { startCuda } from './start-cuda';
+import { collectTrials } from './trials';
 import { VulkanProber } from './vulkan';
 import { guarded } from './guard';
 import { packageFolder } from '../probes/worker-command';
+
+const PROGRAM_CHECKS = ['python', 'programs', 'torch'] as const;
 
 interface OtherWorkers {
   nvml: NvmlReader;
@@ -50,10 +54,18 @@ export async function collect(session: Session): Promise<void> {
   const systemRead = readSystem(session);
   const others = {
     nvml: new NvmlReader(session),
-    vulkan: (['fences', 'vulkan', 'leaks'] as const).some(wants)
-      ? new VulkanProber(session, systemRead)
-      : null,
+    // A program that was named may have a Vulkan build.
+    vulkan:
+      (['fences', 'vulkan', 'leaks'] as const).some(wants) || settings.program?.length
+        ? new VulkanProber(session, systemRead)
+        : null,
   };
+  const programsRead = guarded(facts, PROGRAM_CHECKS, () => collectPrograms(session));
+  async function tryPrograms(): Promise<void> {
+    const place = await programsRead;
+    if (place && !facts.collectorErrors?.occupancy)
+      await guarded(facts, PROGRAM_CHECKS, () => collectTrials(session, place));
+  }
 
   const ready = Promise.all([starting, systemRead]);
   let onProbesSent = (): void => undefined;
@@ -71,14 +83,17 @@ export async function collect(session: Session): Promise<void> {
     await readGpuUsers(facts);
     if (reaches(settings.level, 'quick')) {
       await guarded(facts, ['context', 'fences'], () =>
-        withGpuLock(session, others.nvml, () => useGpus(started).finally(closeGpuWorkers)),
+        withGpuLock(session, others.nvml, () => useGpus(started).finally(closeGpuWorkers).then(tryPrograms)),
       );
     }
     onProbesSent();
     await Promise.all([closeGpuWorkers(), others.nvml.close()]);
+    // The passive level opens no context, so a package can only be loaded.
+    if (settings.level === 'passive') await tryPrograms();
   });
   await Promise.all([
     gpusReleased,
+    programsRead,
     collectHost(session, { ready, probesSent, vulkanStarted: others.vulkan?.started, gpusReleased }),
   ]);
 }

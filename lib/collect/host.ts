@@ -1,5 +1,4 @@
 import { statfs } from 'node:fs/promises';
-import { torchIsDue, torchTargets } from '../checks/python/torch';
 import { identity, nodeName, readPlace, recordedEnvironment } from '../host/environment';
 import { exists, readText } from '../host/files';
 import { readJournal } from '../host/journal';
@@ -7,16 +6,13 @@ import { readKernelLog } from '../host/kernel-log';
 import { readLaptop } from '../host/laptop';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { PCI_DEVICES, readPciBus } from '../host/pci-bus';
-import { runTorch } from '../host/python/torch-run';
 import { readLoaderFolders, readStartupClues } from '../host/startup-clues';
 import { driverLibrary, readVulkanSetup } from '../host/vulkan-setup';
 import { wholeListOf } from '../inventory/attempts';
-import { machineOf } from '../inventory/machine';
 import { MODULE_VERSION_FILE, type HostFacts } from '../model/facts/host';
 import { NVIDIA_VULKAN_DRIVER } from '../model/facts/vulkan';
 import { errorOf, valueOf } from '../model/outcome';
 import type { ProbeWorker } from '../probes/probe-worker';
-import { collectPrograms } from './programs';
 import { collectRdma } from './rdma';
 import type { Session } from './session';
 import { guarded } from './guard';
@@ -53,12 +49,12 @@ export function unreadHost(): HostFacts {
     vulkan: null,
     kernelLog: null,
     processNames: {},
-    python: null,
+    programs: null,
   };
 }
 
 /** What /proc and /sys say, and so nothing on Windows. */
-export async function readSystem({ facts, wants }: Session): Promise<void> {
+export async function readSystem({ facts, wants, settings }: Session): Promise<void> {
   const { host } = facts;
   if (host.place.windows) return;
   await Promise.all([
@@ -76,7 +72,8 @@ export async function readSystem({ facts, wants }: Session): Promise<void> {
       host.shm = shm && { totalBytes: shm.blocks * shm.bsize, freeBytes: shm.bavail * shm.bsize };
     }),
     guarded(facts, ['vulkan'], async () => {
-      if (wants('fences') || wants('vulkan')) host.vulkan = await readVulkanSetup(process.env);
+      if (wants('fences') || wants('vulkan') || settings.program)
+        host.vulkan = await readVulkanSetup(process.env);
     }),
   ]);
 }
@@ -146,17 +143,6 @@ async function readThroughWorker(
   }
 }
 
-async function tryTorch({ settings, facts, wants, stop, progress }: Session): Promise<void> {
-  const { python } = facts.host;
-  if (!python?.install?.torch || !wants('torch')) return;
-  const machine = machineOf(settings, facts);
-  const devices = torchIsDue(machine) ? torchTargets(machine).map(({ id }) => id) : [];
-  if (devices.length === 0) return;
-  progress({ message: 'running torch', device: null });
-  const limits = { stepTimeoutMs: settings.stepTimeoutMs, signal: stop };
-  python.torchRun = await runTorch(python.install.executable, devices, limits);
-}
-
 /** Reads the journal while the probes run, and lets it stand in for a /dev/kmsg that is forbidden. */
 async function readLogs(
   { settings, facts, wants, stop }: Session,
@@ -213,10 +199,5 @@ export async function collectHost(
     ),
     guarded(facts, ['xids'], () => readLogs(session, probesSent, gpusReleased)),
   ];
-  await Promise.all([
-    guarded(facts, ['python', 'programs', 'torch'], () => collectPrograms(session)),
-    gpusReleased,
-    ...(facts.host.place.windows ? [] : onLinux()),
-  ]);
-  await guarded(facts, ['torch'], () => tryTorch(session));
+  if (!facts.host.place.windows) await Promise.all(onLinux());
 }

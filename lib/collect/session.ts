@@ -15,8 +15,8 @@ const WITHOUT_MPS = { CUDA_MPS_PIPE_DIRECTORY: '/nonexistent' };
 export interface Caller {
   /** Whether to judge the programs that a job would use, where the options name none. */
   findsPrograms: boolean;
-  /** The job that follows the check. */
-  job?: { command: readonly string[]; cwd?: string; env: NodeJS.ProcessEnv };
+  /** The job that follows the check, as far as it is known. */
+  job?: { command?: readonly string[]; cwd?: string; env: NodeJS.ProcessEnv };
   /** Who will start the job: this process, or the shell that started it. Their limits differ. */
   jobParent: 'self' | 'launcher';
   /** Stops the probes, as a time-out does, so that the report holds what was found so far. */

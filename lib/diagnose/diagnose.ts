@@ -88,5 +88,6 @@ export async function diagnoseFor(
 
 /** Tests this machine. Resolves for any machine, however broken, and rejects only on bad options or an abort. */
 export async function diagnose(options: DiagnoseOptions = {}): Promise<Report> {
-  return diagnoseFor(LIBRARY_CALLER, resolveOptions(options).settings, options);
+  const { settings, job } = resolveOptions(options);
+  return diagnoseFor({ ...LIBRARY_CALLER, job }, settings, options);
 }

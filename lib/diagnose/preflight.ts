@@ -28,9 +28,9 @@ export function refusePassive({ level }: Settings): void {
 
 /** Gives the report if the machine is ready, and otherwise rejects with a {@link GpuNotReadyError}. */
 export async function preflight(options: PreflightOptions = {}): Promise<Report> {
-  const { settings, policy } = resolveOptions(options);
+  const { settings, policy, job } = resolveOptions(options);
   refusePassive(settings);
-  const report = await diagnoseFor(LIBRARY_CALLER, settings, options);
+  const report = await diagnoseFor({ ...LIBRARY_CALLER, job }, settings, options);
   if (exitCodeOf(report, policy) !== 0) throw new GpuNotReadyError(report);
   return report;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Monitor } from '../collect/monitor';
+import type { Caller } from '../collect/session';
 import { judge } from '../judge/report';
 import type { Facts } from '../model/facts/facts';
 import type { DiagnoseOptions, Settings } from '../model/options';
@@ -42,6 +43,7 @@ async function waitForRound(monitor: Monitor, intervalMs: number, signal: AbortS
 
 /** Gives a report for every round. A whole passive check is made first, and again while the driver is broken. */
 async function* rounds(
+  caller: Caller,
   settings: Settings,
   intervalMs: number,
   hooks: Pick<DiagnoseOptions, 'onProgress'> & { signal: AbortSignal },
@@ -52,8 +54,8 @@ async function* rounds(
   try {
     while (!signal.aborted) {
       const stuck = monitor ? !(await monitor.close()) : false;
-      const checked = await diagnoseFor(LIBRARY_CALLER, settings, hooks);
-      monitor = await Monitor.start(settings, LIBRARY_CALLER, checked.facts as Facts, signal, monitor);
+      const checked = await diagnoseFor(caller, settings, hooks);
+      monitor = await Monitor.start(settings, caller, checked.facts as Facts, signal, monitor);
       const waitMs = stuck || monitor.foundStuckProcess ? WAIT_AFTER_STUCK_MS : restartWaitMs;
       const restartAt = performance.now() + waitMs;
       restartWaitMs = Math.min(Math.max(FIRST_RESTART_WAIT_MS, 2 * restartWaitMs), LONGEST_RESTART_WAIT_MS);
@@ -96,7 +98,7 @@ export function watch(options: WatchOptions = {}): AsyncIterableIterator<Report>
   if (typeof options !== 'object' || (options as unknown) === null)
     throw expected('options', 'an object', options);
   const { intervalMs = DEFAULT_INTERVAL_MS, ...checkOptions } = options;
-  const { settings } = resolveOptions({ ...checkOptions, level: options.level ?? 'passive' });
+  const { settings, job } = resolveOptions({ ...checkOptions, level: options.level ?? 'passive' });
   if (settings.level !== 'passive')
     throw new OptionError('level', 'must be passive, since watch opens no context');
   const interval = parseMilliseconds('intervalMs', intervalMs);
@@ -105,7 +107,10 @@ export function watch(options: WatchOptions = {}): AsyncIterableIterator<Report>
   const { signal } = ended;
   if (options.signal?.aborted) ended.abort();
   options.signal?.addEventListener('abort', () => ended.abort(), { signal });
-  const everyRound = rounds(settings, interval, { signal, onProgress: options.onProgress });
+  const everyRound = rounds({ ...LIBRARY_CALLER, job }, settings, interval, {
+    signal,
+    onProgress: options.onProgress,
+  });
   const changes = changesIn(everyRound, signal);
   // A generator that waits at a `yield` runs no code of its own, so an abort must end it from outside.
   signal.addEventListener('abort', () => void changes.return());

@@ -1,6 +1,8 @@
 // The user's situation, as a live check reads it from the host.
-import { USUAL_SITUATION, type Situation } from '../advice/situation';
+import { PROGRAMS, USUAL_SITUATION, type Situation } from '../advice/situation';
 import type { HostFacts, Place } from '../model/facts/host';
+import type { ProgramFacts } from '../model/facts/programs';
+import { goesBy, packagesOfKind, type KnownPackage } from '../programs/known-packages';
 
 type Distribution = Situation['distribution'][number];
 
@@ -28,9 +30,31 @@ export function usesCdi({ place, env }: HostFacts): boolean {
   return place.container === 'podman' || devices === 'void' || devices.includes('nvidia.com/gpu=');
 }
 
+/** The names of the installed Python distributions whose file in programs/packages says this of them. */
+export function distributionsThat(
+  { programs }: HostFacts,
+  holds: (entry: KnownPackage) => unknown,
+): string[] {
+  const entries = packagesOfKind('python').filter(holds);
+  return (programs ?? [])
+    .flatMap(({ python, packages }) => [
+      ...Object.keys(python?.packages ?? {}),
+      ...packages.map(({ name }) => name),
+    ])
+    .filter((name) => entries.some((entry) => goesBy(entry, name)));
+}
+
+export function situationOfProgram({ installer }: ProgramFacts): Partial<Situation> {
+  if (installer === null) return {};
+  if (installer === 'pip' || installer === 'uv') return { pythonInstaller: [installer] };
+  if (installer === 'npm' || installer === 'pnpm' || installer === 'yarn')
+    return { nodeInstaller: [installer] };
+  return { pythonInstaller: ['conda'], condaTool: [installer] };
+}
+
 export function situationOf(host: HostFacts): Situation {
-  const { place, name, identity, python } = host;
-  const install = python?.install;
+  const { place, name, identity } = host;
+  const python = host.programs?.find(({ kind }) => kind === 'python');
   // A pod's host name is its own, so its node is known only where a variable has named it.
   const nodeIsKnown = place.container !== 'kubernetes' || name !== identity.hostname;
   return {
@@ -40,11 +64,8 @@ export function situationOf(host: HostFacts): Situation {
     container: [place.container ?? 'none'],
     gpuInjection: [usesCdi(host) ? 'cdi' : 'hook'],
     scheduler: [place.slurm ? 'slurm' : 'none'],
-    pythonInstaller: [install?.installer ?? 'pip'],
-    programs: [
-      ...(install?.torch ? (['torch'] as const) : []),
-      ...(install?.packages.jaxlib === undefined ? [] : (['jax'] as const)),
-    ],
+    ...(python && situationOfProgram(python)),
+    programs: PROGRAMS.filter((program) => python?.packages.some(({ known }) => known === program)),
     node: nodeIsKnown ? name : null,
   };
 }

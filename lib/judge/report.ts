@@ -1,3 +1,4 @@
+import { programsOf } from '../checks/programs/judge-program';
 import { capabilityOf } from '../inventory/eligibility';
 import { expectedSpeedsOf } from '../inventory/expected-speeds';
 import { machineOf } from '../inventory/machine';
@@ -84,6 +85,7 @@ export function judge(settings: Settings, facts: Facts, durationMs: number): Rep
       machine.gpus.map((gpu) => deviceOf(facts, gpu, states.get(gpu.id) ?? 'untested')),
     ),
     usable,
+    programs: programsOf(machine),
     checks: results.map(checkResultOf),
     findings: findings.map((found) => advised(machine, found)),
     options: settings,

@@ -24,6 +24,13 @@ function findingsOn(gpu: Gpu, results: readonly Result[], severity: Severity): K
   );
 }
 
+/** The findings of the programs that cannot use this GPU. */
+function misfitsOn(gpu: Gpu, results: readonly Result[]): KnownFinding[] {
+  return results.flatMap(({ findings }) =>
+    findings.filter(({ unfitProgram, device }) => unfitProgram && concerns([gpu], device)),
+  );
+}
+
 function lacksAnswer(gpu: Gpu, results: readonly Result[]): boolean {
   return results.some(({ device, blocksReady }) => blocksReady && device === gpu.id);
 }
@@ -77,10 +84,10 @@ function obstacleFindings({ facts: { obstacle, cutShort }, settings }: Machine):
 function readySummary(
   { settings, facts: { lockWait } }: Machine,
   results: readonly Result[],
-  count: number,
+  selected: readonly Gpu[],
   warnings: number,
 ): string {
-  const gpus = counted(count, 'GPU');
+  const gpus = counted(selected.length, 'GPU');
   const outcome =
     settings.level === 'passive'
       ? `Nothing bad was read on ${gpus}, but no kernel ran`
@@ -93,16 +100,29 @@ function readySummary(
       ? [`a wait of ${formatDuration(lockWait.waitedMs)} for another check`]
       : []),
   ];
+  const misfits = selected.flatMap((gpu) => misfitsOn(gpu, results));
+  if (misfits.length > 0) {
+    const names = [...new Set(misfits.map(({ unfitProgram }) => unfitProgram))].join(' and ');
+    const which = selected.length === 1 ? 'it' : misfits.some(({ device }) => device) ? 'them all' : 'them';
+    const passed = settings.level === 'passive' ? `No kernel ran on ${gpus}, and` : `${outcome}, but`;
+    return `${passed} ${names} cannot use ${which} (${caveats.join(', ')})`;
+  }
   return caveats.length > 0 ? `${outcome}, with ${caveats.join(' and ')}` : outcome;
 }
 
-/** The best `count` of them, in their own order: those that gave every answer, then the idle ones, then those with no warning. */
+/**
+ * The best `count` of them, in their own order: those that gave every answer, then those that the job's programs fit,
+ * then the idle ones, then those with no warning.
+ */
 function bestOf(gpus: readonly Gpu[], count: number, results: readonly Result[]): Gpu[] {
   const lastIf = (test: (gpu: Gpu) => boolean) => (a: Gpu, b: Gpu) => Number(test(a)) - Number(test(b));
   const byAnswers = lastIf((gpu) => lacksAnswer(gpu, results));
+  const byFit = lastIf((gpu) => misfitsOn(gpu, results).some(({ device }) => device !== null));
   const byUse = lastIf((gpu) => gpu.occupancy.occupied === true);
   const byWarnings = lastIf((gpu) => findingsOn(gpu, results, 'warn').length > 0);
-  const best = gpus.toSorted((a, b) => byAnswers(a, b) || byUse(a, b) || byWarnings(a, b)).slice(0, count);
+  const best = gpus
+    .toSorted((a, b) => byAnswers(a, b) || byFit(a, b) || byUse(a, b) || byWarnings(a, b))
+    .slice(0, count);
   return gpus.filter((gpu) => best.includes(gpu));
 }
 
@@ -174,6 +194,7 @@ export function decide(machine: Machine, results: readonly Result[]): Decision {
   const usable = selected
     .filter((gpu) => states.get(gpu.id) === 'usable')
     .filter((gpu) => findingsOn(gpu, results, 'fail').length === 0 && !lacksAnswer(gpu, results))
+    .filter((gpu) => !misfitsOn(gpu, results).some(isFailure))
     .map(({ id }) => id);
   const conclude = (verdict: Verdict, device: string | null, text: string): Decision => {
     const gpu = gpus.find(({ id }) => id === device);
@@ -188,5 +209,5 @@ export function decide(machine: Machine, results: readonly Result[]): Decision {
     return conclude('unknown', missing.device, `The ${missing.id} check gave no answer: ${missing.summary}`);
   if (selected.length === 0) return conclude('unknown', null, 'No GPU was tested');
   const warnings = findings.filter(({ severity }) => severity === 'warn').length;
-  return conclude('ready', null, readySummary(machine, results, selected.length, warnings));
+  return conclude('ready', null, readySummary(machine, results, selected, warnings));
 }

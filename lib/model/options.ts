@@ -45,13 +45,19 @@ export interface DiagnoseOptions {
   vulkan?: boolean;
   /** How many fences the job needs (default 64). Implies `vulkan`. */
   fences?: number;
-  /** The interpreter whose GPU packages to judge. Default `'none'`. */
+  /** An interpreter or environment whose GPU packages must work. They are tried. Default `'none'`. */
   python?: string;
   /**
    * What will run: a Node project or package, a Python or conda environment, an executable or a shared library.
-   * Its binaries are read, and none of its code is run. Default `'none'`.
+   * Its binaries are read, and without `tryPrograms` none of its code is run. Default `'none'`.
    */
   program?: string | readonly string[];
+  /** Loads each known package, and has it compute on each idle GPU. Where no program is named, those of `cwd` are tried. */
+  tryPrograms?: boolean | undefined;
+  /** The folder in which the job will start. Programs are looked for from there. */
+  cwd?: string | undefined;
+  /** Laid over this process's environment, for the job only. */
+  env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Ids of the checks to run. Their prerequisites run too. */
   only?: CheckName | readonly CheckName[];
   /** Ids of the checks to leave out. */
@@ -88,6 +94,8 @@ export interface Settings {
   python: string | null;
   /** Empty for `none`. Absent when it was not given. */
   program?: string[];
+  /** Absent when it was not given. */
+  tryPrograms?: boolean;
   only: string[] | null;
   skip: string[];
   stepTimeoutMs: number | null;

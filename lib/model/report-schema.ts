@@ -3,7 +3,7 @@
 import * as v from 'valibot';
 import { BLAMES, SEVERITIES } from './finding';
 import { LEVELS } from './options';
-import { CHECK_STATUSES, DEVICE_STATES, SKIP_REASONS, VERDICTS, type Report } from './report';
+import { BACKENDS, CHECK_STATUSES, DEVICE_STATES, SKIP_REASONS, VERDICTS, type Report } from './report';
 
 const text = v.string();
 const texts = v.array(text);
@@ -84,6 +84,19 @@ export const findingSchema = v.object({
   fix: texts,
 });
 
+const programSchema = v.object({
+  name: text,
+  version: textOrNull,
+  path: text,
+  tried: v.boolean(),
+  targets: texts,
+  minCuda: textOrNull,
+  missingLibraries: texts,
+  devices: v.array(
+    v.object({ id: text, fits: v.nullable(v.boolean()), backend: v.nullable(v.picklist(BACKENDS)) }),
+  ),
+});
+
 const settingsSchema = v.object({
   level: v.picklist(LEVELS),
   device: v.nullable(texts),
@@ -98,6 +111,7 @@ const settingsSchema = v.object({
   fences: number,
   python: textOrNull,
   program: v.exactOptional(texts),
+  tryPrograms: v.exactOptional(v.boolean()),
   only: v.nullable(texts),
   skip: texts,
   stepTimeoutMs: numberOrNull,
@@ -114,6 +128,7 @@ export const reportSchema = v.object({
   host: hostSchema,
   devices: v.array(deviceSchema),
   usable: texts,
+  programs: v.exactOptional(v.array(programSchema)),
   checks: v.array(
     v.object({
       id: text,

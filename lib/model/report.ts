@@ -116,6 +116,35 @@ export interface Device {
   load: LoadSample[];
 }
 
+export const BACKENDS = ['cuda', 'vulkan', 'cpu'] as const;
+export type Backend = (typeof BACKENDS)[number];
+
+/** What a program would do on one GPU. */
+export interface ProgramDevice {
+  id: string;
+  /** Whether it can use this GPU. Null where that cannot be told. */
+  fits: boolean | null;
+  /** What it would compute with. Null where that cannot be told, or where it would not run at all. */
+  backend: Backend | null;
+}
+
+/** A GPU package or a binary. */
+export interface Program {
+  name: string;
+  version: string | null;
+  /** The package's folder, or the file. */
+  path: string;
+  /** Whether its code was run. Otherwise all the rest was read from its files. */
+  tried: boolean;
+  /** The GPU code that it holds, as nvcc names it: `sm_86` or `sm_90a` for machine code, and `compute_75` for PTX. */
+  targets: string[];
+  /** The least CUDA version that the driver must support, such as `12.0`. */
+  minCuda: string | null;
+  missingLibraries: string[];
+  /** One entry for each chosen GPU. */
+  devices: ProgramDevice[];
+}
+
 export interface CheckResult {
   id: string;
   /** A device's id, or null for the whole machine. */
@@ -136,8 +165,10 @@ export interface Report {
   level: Level;
   host: Host;
   devices: Device[];
-  /** Ids of the chosen GPUs that are usable and meet every stated need. With `pick`, at most that many. */
+  /** Ids of the chosen GPUs that are usable and meet every stated need, a named program's too. With `pick`, at most that many. */
   usable: string[];
+  /** The packages and binaries that were judged. A report that an earlier release saved has no such field. */
+  programs: Program[];
   checks: CheckResult[];
   /** Failures first, and the root cause before all. */
   findings: Finding[];

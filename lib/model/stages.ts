@@ -228,7 +228,7 @@ export const STAGES = declareStages([
     topic: 'running torch',
     level: 'quick',
     description:
-      'torch computes a mean on the GPU; run when --python names the interpreter or its build is in doubt',
+      'torch computes a mean on the GPU; run with --try-programs or --python, or when its build is in doubt',
     needs: ['init'],
   },
   {

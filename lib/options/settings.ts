@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { BLAMES } from '../model/finding';
 import { LEVELS, reaches, type DiagnoseOptions, type Settings } from '../model/options';
 import { STAGES } from '../model/stages';
@@ -27,6 +28,32 @@ const DEFAULT_DURATION_MS = 120_000;
 export interface ExitPolicy {
   strict: boolean;
   failOn: string[] | null;
+}
+
+/** Where the job will start. It is kept out of the settings, which reports hold, since variables can be secret. */
+export interface JobOptions {
+  cwd: string | undefined;
+  /** The whole environment. */
+  env: NodeJS.ProcessEnv;
+}
+
+function parseFolder(option: string, value: unknown): string {
+  const isPath = typeof value === 'string' && !value.includes('\0');
+  if (isPath && statSync(value, { throwIfNoEntry: false })?.isDirectory()) return value;
+  throw expected(option, 'a folder', value);
+}
+
+function parseVariables(option: string, value: unknown): NodeJS.ProcessEnv {
+  if (typeof value !== 'object' || Array.isArray(value))
+    throw expected(option, 'an object of variables', value);
+  const given = Object.entries(value as object).filter(([, text]) => text !== undefined);
+  const env = Object.fromEntries(given.map(([name, text]) => [name, String(text)]));
+  if ('CUDA_VISIBLE_DEVICES' in env && env.CUDA_VISIBLE_DEVICES !== process.env.CUDA_VISIBLE_DEVICES)
+    throw new OptionError(
+      option,
+      'would give the job other GPUs than those checked: choose them with device and pick',
+    );
+  return env;
 }
 
 function parseDevices(option: string, value: unknown): string[] | null {
@@ -96,7 +123,11 @@ function refuseConflicts(settings: Settings, options: DiagnoseOptions): void {
 }
 
 /** Checks every option and fills in the defaults. Throws an OptionError. */
-export function resolveOptions(options: DiagnoseOptions): { settings: Settings; policy: ExitPolicy } {
+export function resolveOptions(options: DiagnoseOptions): {
+  settings: Settings;
+  policy: ExitPolicy;
+  job: JobOptions;
+} {
   if (typeof options !== 'object' || (options as unknown) === null)
     throw expected('options', 'an object', options);
   const unread = new Set(Object.keys(options));
@@ -123,6 +154,7 @@ export function resolveOptions(options: DiagnoseOptions): { settings: Settings; 
     fences: fences ?? DEFAULT_FENCES,
     python: read('python', parsePython),
     ...(program && { program }),
+    ...(read('tryPrograms', parseSwitch) && { tryPrograms: true }),
     only: read('only', parseCheckIds),
     skip: read('skip', parseCheckIds) ?? [],
     stepTimeoutMs: read('stepTimeoutMs', parseMilliseconds),
@@ -130,6 +162,10 @@ export function resolveOptions(options: DiagnoseOptions): { settings: Settings; 
     durationMs: read('durationMs', parseMilliseconds) ?? DEFAULT_DURATION_MS,
   };
   const policy = { strict: read('strict', parseSwitch) ?? false, failOn: read('failOn', parseFailOn) };
+  const job = {
+    cwd: read('cwd', parseFolder) ?? undefined,
+    env: { ...process.env, ...read('env', parseVariables) },
+  };
   read('signal', (option, value) => {
     if (typeof (value as Partial<AbortSignal>).throwIfAborted !== 'function')
       throw expected(option, 'an AbortSignal', value);
@@ -141,5 +177,5 @@ export function resolveOptions(options: DiagnoseOptions): { settings: Settings; 
   // A misspelt need would otherwise pass on a machine that does not meet it.
   for (const option of unread) throw new OptionError(option, 'is not an option');
   refuseConflicts(settings, options);
-  return { settings, policy };
+  return { settings, policy, job };
 }

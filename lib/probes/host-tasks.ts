@@ -1,9 +1,8 @@
 // Work on the host that enters the driver or can hang, and so must be done in a worker process like any probe.
 import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { MODULE_VERSION_FILE, type DeviceNode } from '../model/facts/host';
-import type { InspectedPackage } from '../model/facts/programs';
 import type { RdmaPort } from '../model/facts/rdma';
-import type { InspectRequest } from '../programs/inspect';
+import type { inspectPackage } from '../programs/inspect';
 import type { Addon } from './addon';
 import { setHeartbeat, takeLocks, type LockAnswer, type LockRequest } from './lock-tasks';
 import { readRdmaPorts } from './rdma-ports';
@@ -19,7 +18,7 @@ export interface HostTasks {
   /** The dynamic loader's complaint about a library, or null if it loads. */
   loadError: (options: { library: string }) => string | null;
   rdmaPorts: (options: { folder: string }) => RdmaPort[];
-  inspectPackage: (options: InspectRequest) => InspectedPackage;
+  inspectPackage: (options: Parameters<typeof inspectPackage>[0]) => ReturnType<typeof inspectPackage>;
   takeLocks: (options: LockRequest) => LockAnswer;
   setHeartbeat: (options: { on: boolean }) => null;
 }

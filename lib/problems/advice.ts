@@ -41,7 +41,11 @@ export function adviceFor(
     STEPS[nameOfStep(given)].filter((variant) => applies(variant, situation));
   const needsUuid = (given: FixStep) =>
     gpu === null && variantsOf(given).some(({ command }) => command?.includes('{{gpu}}'));
-  const known = { gpu: gpu ?? 'UUID', node: situation.node ?? 'NODE' };
+  const known = {
+    gpu: gpu ?? 'UUID',
+    node: situation.node ?? 'NODE',
+    conda: situation.condaTool[0] ?? 'conda',
+  };
   const sentences = steps
     .flatMap((given): FixStep[] => (needsUuid(given) ? ['find-gpu-uuid', given] : [given]))
     .flatMap((given) =>

@@ -12,6 +12,8 @@ export interface KnownFinding extends Omit<Finding, 'fix'> {
   pciBusId?: string | null;
   /** What differs from the host's situation, such as the package manager of the program that it is about. */
   situation?: Partial<Situation>;
+  /** The package or binary that this keeps from using the GPU. */
+  unfitProgram?: string;
 }
 
 export type FindingDetails = Partial<Omit<KnownFinding, 'code'>>;

@@ -52,7 +52,7 @@ type NamesIn<Text> = Text extends `${string}{{${infer Name}}}${infer Rest}` ? Na
 type TextsOf<Variant> = Variant extends unknown ? Variant[keyof Variant] : never;
 type ValueNames<Name extends StepName> = Exclude<
   NamesIn<TextsOf<(typeof STEPS)[Name][number]>>,
-  'gpu' | 'node'
+  'gpu' | 'node' | 'conda'
 >;
 
 /** A step that needs no values is given by its name alone. */

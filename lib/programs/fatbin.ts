@@ -1,6 +1,6 @@
 // Lists the GPU code in a fatbin section. The section is a row of containers, each a row of entries, and only the
 // entries' payloads are compressed. NVIDIA does not document the layout, so the tests hold it against cuobjdump.
-import type { CodeTarget } from '../model/facts/programs';
+import type { CodeModules, CodeTarget } from '../model/facts/programs';
 import { readUInt64, UnreadableBinary, type BinaryFile, type ByteRange } from './binary-file';
 
 const CONTAINER_MAGIC = 0xba55ed50;
@@ -32,9 +32,9 @@ function targetOf(header: Buffer): CodeTarget {
   return { kind, capability, suffix: suffixOf(header.readUInt32LE(40)), version };
 }
 
-/** The distinct targets of all containers. Throws UnreadableBinary at anything unexpected. */
-export function readTargets(file: BinaryFile, { offset: start, size }: ByteRange): CodeTarget[] {
-  const targets = new Map<string, CodeTarget>();
+/** Each container is one module. Throws UnreadableBinary at anything unexpected. */
+export function readModules(file: BinaryFile, { offset: start, size }: ByteRange): CodeModules[] {
+  const modules = new Map<string, CodeModules>();
   const end = start + size;
   let headers = 0;
   let offset = start;
@@ -53,17 +53,25 @@ export function readTargets(file: BinaryFile, { offset: start, size }: ByteRange
       throw unknownLayout();
     offset += container.readUInt16LE(6);
     const containerEnd = offset + readUInt64(container, 8);
+    const targets: CodeTarget[] = [];
     while (offset < containerEnd) {
       const entry = readHeader(ENTRY_HEADER_BYTES);
-      const target = targetOf(entry);
-      targets.set(JSON.stringify(target), target);
+      targets.push(targetOf(entry));
       if (entry.readUInt32LE(4) < ENTRY_HEADER_BYTES) throw unknownLayout();
       offset += entry.readUInt32LE(4) + readUInt64(entry, 8);
     }
     if (offset !== containerEnd || offset > end) throw unknownLayout();
+    const key = JSON.stringify(targets);
+    if (targets.length > 0) modules.set(key, { targets, count: (modules.get(key)?.count ?? 0) + 1 });
     offset = start + Math.ceil((offset - start) / ALIGNMENT) * ALIGNMENT;
   }
-  return [...targets.values()].sort((a, b) => a.capability - b.capability);
+  return [...modules.values()];
+}
+
+export function distinctTargets(modules: readonly CodeModules[]): CodeTarget[] {
+  const all = modules.flatMap(({ targets }) => targets);
+  const distinct = new Map(all.map((target) => [JSON.stringify(target), target]));
+  return [...distinct.values()].sort((a, b) => a.capability - b.capability);
 }
 
 /** The major version of the toolkit that compiled them, where they show it. */

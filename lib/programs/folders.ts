@@ -41,6 +41,11 @@ export function expand(root: string, pattern: string): string[] {
   return paths.filter((path) => existsSync(path));
 }
 
+/** Each of the files in each of the folders, as patterns. */
+export function under(folders: string[], files: string[]): string[] {
+  return folders.flatMap((folder) => files.map((file) => `${folder}/${file}`));
+}
+
 export function expandAll(roots: readonly string[], patterns: readonly string[]): string[] {
   return patterns.flatMap((pattern) => roots.flatMap((root) => expand(root, pattern)));
 }

@@ -1,26 +1,22 @@
 // Reads the binaries of one package or file. This runs in a worker, since the files may lie on a stalled file system.
 import { basename, dirname } from 'node:path';
-import type { GpuCode, InspectedPackage, ProgramBuild } from '../model/facts/programs';
+import type { FoundPackage, GpuCode, InspectedPackage, ProgramBuild } from '../model/facts/programs';
 import { UnreadableBinary, withBinaryFile, type BinaryFile, type BinaryLayout } from './binary-file';
-import { readTargets, toolkitMajorOf } from './fatbin';
+import { distinctTargets, readModules, toolkitMajorOf } from './fatbin';
 import { expandAll, realPathOf, toolkitFolders, wheelFolders, type LibraryVariables } from './folders';
-import { knownPackage, type KnownPackage } from './known-packages';
+import { knownPackage, type BuiltFor, type KnownPackage } from './known-packages';
 import { readLayout } from './layout';
 import { linkageOf } from './linkage';
 import { traceWithGlibc } from './linux-loader';
 import type { Loader, LoadRequest } from './loader';
 import { readNvencUse } from './nvenc';
-import { cudaMajorOf, isNvidiaLibrary } from './nvidia-libraries';
-import { builtFor, librariesOpenedBy } from './runtime-libraries';
+import { cudaMajorOf, isNvidiaLibrary, libraryFileName, toolkitFileName } from './nvidia-libraries';
 import { followImports } from './windows-loader';
 
-export interface PackageToInspect {
-  name: string;
-  version: string | null;
-  /** Whether `name` is that of an entry in KNOWN_PACKAGES. */
-  known: boolean;
-  /** The folders under which the entry's patterns are looked for. The first is the package's own. */
+export interface PackageToInspect extends FoundPackage {
+  /** The folders under which the patterns of its file in packages/ are looked for. */
   roots: string[];
+  builds?: string[];
   /** The file itself, for an executable or a library. */
   file?: string;
 }
@@ -31,7 +27,6 @@ export interface InspectRequest extends PackageToInspect {
 
 const LOADERS: Record<BinaryLayout['platform'], Loader> = { linux: traceWithGlibc, win32: followImports };
 const SYSTEM_NAMES = { linux: 'Linux', win32: 'Windows' };
-const GENERAL_RULE: KnownPackage = { kind: 'executable', builds: [] };
 
 function reasonOf(path: string, error: unknown): string {
   if (error instanceof UnreadableBinary) return `${path} ${error.message}`;
@@ -40,12 +35,25 @@ function reasonOf(path: string, error: unknown): string {
 
 function codeOf(path: string, file: BinaryFile, { fatbin }: BinaryLayout): GpuCode[] {
   try {
-    const targets = fatbin ? readTargets(file, fatbin) : [];
-    return targets.length > 0 ? [{ path, targets }] : [];
+    const modules = fatbin ? readModules(file, fatbin) : [];
+    return modules.length > 0 ? [{ path, modules }] : [];
   } catch (error) {
-    if (error instanceof UnreadableBinary) return [{ path, targets: null }];
+    if (error instanceof UnreadableBinary) return [{ path, modules: null }];
     throw error;
   }
+}
+
+function librariesOpenedBy(
+  { opens = [] }: KnownPackage,
+  { cuda, cudnn }: BuiltFor,
+  platform: string,
+): string[] {
+  return [
+    ...opens.flatMap(
+      (stem) => (stem === 'nvenc' || cuda === null ? null : toolkitFileName(stem, cuda, platform)) ?? [],
+    ),
+    ...(cudnn ? [libraryFileName(cudnn.stem, String(cudnn.version), platform)] : []),
+  ];
 }
 
 function loadRequestOf(
@@ -102,10 +110,11 @@ function inspectBuild(path: string, entry: KnownPackage, request: InspectRequest
       if (layout.platform !== process.platform)
         throw new UnreadableBinary(`is for ${SYSTEM_NAMES[layout.platform]}`);
       if (layout.arch !== process.arch) throw new UnreadableBinary('is for another processor');
-      const versions = builtFor(entry, { path, roots: request.roots }, file, layout);
+      const versions = entry.builtFor?.({ ...request, path, file, layout });
       build.isExecutable = layout.isExecutable;
       build.code = codeOf(path, file, layout);
-      build.cudaMajor = versions.cuda ?? cudaMajorOf(layout.needed);
+      build.cudaMajor =
+        versions?.cuda ?? cudaMajorOf(layout.needed) ?? (parseInt(request.cuda ?? '', 10) || null);
       if (entry.opens?.includes('nvenc')) build.nvenc = readNvencUse(file, layout) ?? undefined;
       return {
         layout,
@@ -114,8 +123,15 @@ function inspectBuild(path: string, entry: KnownPackage, request: InspectRequest
     });
     libraries = [...layout.needed, ...opens];
     const load = LOADERS[layout.platform];
-    const loadRequest = { ...loadRequestOf(path, layout, entry, request), opens };
-    const result = load(loadRequest);
+    const trace = (from: string) => {
+      const loadRequest = { ...loadRequestOf(from, layout, entry, request), opens };
+      return { loadRequest, result: load(loadRequest) };
+    };
+    // `$ORIGIN` is the folder of the path by which a library is opened, and a linked one may be opened by either.
+    const direct = trace(realPathOf(path));
+    const linked = direct.result.missing.length > 0 && realPathOf(path) !== path ? trace(path) : direct;
+    const { loadRequest, result } =
+      linked.result.missing.length < direct.result.missing.length ? linked : direct;
     build.linkage = linkageOf(load, loadRequest, result, [
       ...wheelFolders(request.roots),
       ...toolkitFolders(request.env),
@@ -128,35 +144,39 @@ function inspectBuild(path: string, entry: KnownPackage, request: InspectRequest
     build.unread = reasonOf(path, error);
   }
   build.cudaMajor ??=
-    cudaMajorOf(libraries) ?? toolkitMajorOf(build.code.flatMap(({ targets }) => targets ?? []));
+    cudaMajorOf(libraries) ??
+    toolkitMajorOf(distinctTargets(build.code.flatMap(({ modules }) => modules ?? [])));
   const usesCuda = build.code.length > 0 || build.nvenc !== undefined || libraries.some(isNvidiaLibrary);
   // A library that is missing may be the very one that uses CUDA.
   const mayUseCuda = build.unread !== null || (isNamedFile && (build.linkage?.missing.length ?? 0) > 0);
   return usesCuda || mayUseCuda ? build : null;
 }
 
-export function inspectPackage(request: InspectRequest, announce: (step: string) => void): InspectedPackage {
-  const { name, version, known, roots, file } = request;
-  const entry = (known ? knownPackage(name) : undefined) ?? GENERAL_RULE;
-  announce(`read ${roots[0] ?? name}`);
-  const matches = expandAll(roots, entry.builds);
+export function inspectPackage(
+  request: InspectRequest,
+  announce: (step: string) => void,
+): Pick<InspectedPackage, 'builds' | 'hasVulkanBuild' | 'withoutCuda'> {
+  const { roots, file } = request;
+  const entry = knownPackage(request);
+  const inspectAll = (paths: string[]) =>
+    paths.flatMap((path) => {
+      announce(`read ${basename(path)}`);
+      return inspectBuild(path, entry, request) ?? [];
+    });
+  announce(`read ${request.path}`);
+  const matches = expandAll(roots, request.builds ?? entry.builds ?? []);
   const distinct = matches.filter(
     (path, index) => matches.findIndex((other) => realPathOf(other) === realPathOf(path)) === index,
   );
-  const paths = distinct.length === 0 && file !== undefined ? [file] : distinct;
-  const builds = paths.flatMap((path) => {
-    announce(`read ${basename(path)}`);
-    return inspectBuild(path, entry, request) ?? [];
-  });
-  const showsAbsence = entry.cpuFile
-    ? expandAll(roots, [entry.cpuFile]).length > 0
-    : entry.opens?.includes('nvenc') === true;
+  // An executable that links to its CUDA build has no other, and does not start without it.
+  const own = inspectAll(file === undefined ? [] : [file]);
+  const builds = distinct.length === 0 || own[0]?.unread === null ? own : inspectAll(distinct);
+  const has = (patterns: string[] = []) => expandAll(roots, patterns).length > 0;
+  const absence = entry.opens?.includes('nvenc') ? 'was built without NVENC' : 'has no CUDA build installed';
+  const lacksCuda = builds.length === 0 && entry.cpuFile !== undefined && has([entry.cpuFile]);
   return {
-    name,
-    version,
-    known,
-    folder: roots[0] ?? '',
     builds,
-    lacksCuda: builds.length === 0 && showsAbsence,
+    hasVulkanBuild: has(entry.vulkanBuilds),
+    withoutCuda: builds.length > 0 ? undefined : (request.withoutCuda ?? (lacksCuda ? absence : undefined)),
   };
 }

@@ -2,7 +2,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { pathList, readText } from '../host/files';
-import { findProgram, interpreterIn } from '../host/python/interpreter';
+import { findProgram, interpreterIn } from './interpreter';
 import { commandsOf, readArguments, WRAPPERS, type Arguments } from './command-words';
 import { nearestWith, readManifest } from './node-project';
 import { nodeTargetFrom, targetsInFile, type JobPlace, type Target } from './targets';

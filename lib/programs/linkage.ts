@@ -1,4 +1,5 @@
 // From what the loader would do to what is wrong with it: the libraries that are missing, and those that do not fit.
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { groupBy } from '../model/group-by';
 import type { Linkage, UnfitLibrary } from '../model/facts/programs';
@@ -53,7 +54,14 @@ export function linkageOf(
       ? []
       : result.undefinedSymbols.filter(({ symbol }) => TORCH_SYMBOL.test(symbol));
   return {
-    missing: result.missing.map((name) => ({ name, installedIn: folderHolding(name, installedFolders) })),
+    missing: result.missing.map((name) => {
+      const installedIn = folderHolding(name, installedFolders);
+      return {
+        name,
+        installedIn,
+        isInConda: installedIn !== null && existsSync(join(installedIn, '../conda-meta')),
+      };
+    }),
     unfit,
     lackedByTorch: fromTorch.slice(0, SYMBOLS_KEPT).map(({ symbol }) => symbol),
   };

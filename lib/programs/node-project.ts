@@ -1,15 +1,14 @@
 // Finds the GPU packages of a Node project, however npm, pnpm or Yarn has laid them out.
 import { realpath } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { exists, listFolder, readText } from '../host/files';
-import type { NodeInstaller } from '../model/facts/programs';
+import type { Installer } from '../model/facts/programs';
 import type { PackageToInspect } from './inspect';
-import { knownPackage, packagesOfKind } from './known-packages';
+import { packagesOfKind, type KnownPackage } from './known-packages';
 
 const MANIFEST_LIMIT_BYTES = 2 ** 20;
-/** Packages that depend on a GPU package, and may have a copy of their own. */
-const DEPENDENTS = ['@huggingface/transformers', '@xenova/transformers'];
-const LOCK_FILES: [string, NodeInstaller][] = [
+const DEPENDENCY_FIELDS = ['dependencies', 'optionalDependencies', 'peerDependencies'] as const;
+const LOCK_FILES: [string, Installer][] = [
   ['pnpm-lock.yaml', 'pnpm'],
   ['node_modules/.pnpm', 'pnpm'],
   ['yarn.lock', 'yarn'],
@@ -17,7 +16,9 @@ const LOCK_FILES: [string, NodeInstaller][] = [
   ['package-lock.json', 'npm'],
 ];
 
-export interface Manifest {
+export interface Manifest extends Partial<
+  Record<(typeof DEPENDENCY_FIELDS)[number] | 'devDependencies', object>
+> {
   name?: unknown;
   version?: unknown;
   scripts?: Record<string, unknown>;
@@ -51,16 +52,19 @@ export async function nearestWith(entry: string, folder: string): Promise<string
 
 /** The folders in which packages are found from `folder`, nearest first. */
 async function storesSeenFrom(folder: string): Promise<string[]> {
-  const stores = foldersUpFrom(folder).map(async (each) => {
+  const names = packagesOfKind('node').flatMap(({ name, usedBy = [] }) => [name, ...usedBy]);
+  const isKnown = (unpacked: string) => names.some((name) => unpacked.includes(name.replace('/', '-')));
+  const folders = foldersUpFrom(folder);
+  // A packaged Electron application takes nothing from the project in which it was built.
+  const end = folders.findIndex((each) => each.endsWith('.asar.unpacked'));
+  const stores = folders.slice(0, end + 1 || undefined).map(async (each) => {
     const modules = join(each, 'node_modules');
     // Yarn's Plug'n'Play keeps packages in zip files, and unpacks those with native code.
     const unplugged = join(each, '.yarn/unplugged');
     const [hasModules, unpacked] = await Promise.all([exists(modules), listFolder(unplugged)]);
     return [
       ...(hasModules ? [modules, join(modules, '.pnpm/node_modules')] : []),
-      ...(unpacked ?? [])
-        .filter((name) => /llama|onnx|tfjs/.test(name))
-        .map((name) => join(unplugged, name, 'node_modules')),
+      ...(unpacked ?? []).filter(isKnown).map((name) => join(unplugged, name, 'node_modules')),
     ];
   });
   return (await Promise.all(stores)).flat();
@@ -76,40 +80,75 @@ export async function resolvePackage(name: string, folder: string): Promise<stri
   return (await findIn(await storesSeenFrom(folder), name))[0];
 }
 
-async function describePackage(name: string, folder: string): Promise<PackageToInspect> {
+async function describePackage(
+  { name, platformPackages = [] }: KnownPackage,
+  folder: string,
+): Promise<PackageToInspect> {
   const stores = await storesSeenFrom(folder);
-  const others = await Promise.all(
-    (knownPackage(name)?.platformPackages ?? []).map((each) => findIn(stores, each)),
-  );
+  const ownSystem = process.platform === 'win32' ? '/win-' : '/linux-';
+  const others = platformPackages
+    .filter((each) => each.includes(ownSystem))
+    .map((each) => findIn(stores, each));
   const { version } = await readManifest(folder);
-  const ownSystem = process.platform === 'win32' ? /win-x64[\w-]*$/ : /linux-x64[\w-]*$/;
   return {
     name,
     version: typeof version === 'string' ? version : null,
-    known: true,
-    roots: [folder, ...others.flat().filter((path) => ownSystem.test(path))],
+    known: name,
+    path: folder,
+    roots: [...new Set([folder, ...(await Promise.all(others)).flat()])],
   };
+}
+
+/** The names of all that a project depends on, directly or not. */
+async function dependenciesOf(project: string): Promise<Set<string>> {
+  const names = new Set<string>();
+  const folders = new Set([project]);
+  for (const folder of folders) {
+    const manifest = await readManifest(folder);
+    const fields = [...DEPENDENCY_FIELDS, ...(folder === project ? (['devDependencies'] as const) : [])];
+    const unseen = fields
+      .flatMap((field) => Object.keys(manifest[field] ?? {}))
+      .filter((name) => !names.has(name));
+    const stores = unseen.length > 0 ? await storesSeenFrom(folder) : [];
+    for (const name of unseen) names.add(name);
+    for (const found of (await Promise.all(unseen.map((name) => findIn(stores, name)))).flat())
+      folders.add(found);
+  }
+  return names;
 }
 
 /** `project` may also be the folder of a GPU package itself, or of one of its platform packages. */
 export async function findNodePackages(project: string): Promise<PackageToInspect[]> {
-  const names = packagesOfKind('node');
+  const entries = packagesOfKind('node');
   const [stores, { name: ownName }] = await Promise.all([storesSeenFrom(project), readManifest(project)]);
-  const itself = names.find((name) =>
-    [name, ...(knownPackage(name)?.platformPackages ?? [])].some((each) => each === ownName),
+  const itself = entries.find(({ name, platformPackages = [] }) =>
+    [name, ...platformPackages].some((each) => each === ownName),
   );
   if (itself) return [await describePackage(itself, project)];
 
-  const dependents = (await Promise.all(DEPENDENTS.map((name) => findIn(stores, name)))).flat();
-  const everyView = [stores, ...(await Promise.all(dependents.map(storesSeenFrom)))];
-  const packages = names.map(async (name) => {
-    const folders = new Set((await Promise.all(everyView.map((view) => findIn(view, name)))).flat());
-    return Promise.all([...folders].map((folder) => describePackage(name, folder)));
+  // A workspace hoists the packages of all its members, so one from above counts only if the project depends on it.
+  const ownStores = stores.filter((store) => store.startsWith(project + sep));
+  let dependencies: Promise<Set<string>> | undefined;
+  async function findUsed(name: string): Promise<string[]> {
+    const [own, any] = await Promise.all([findIn(ownStores, name), findIn(stores, name)]);
+    return own.length === any.length || (await (dependencies ??= dependenciesOf(project))).has(name)
+      ? any
+      : [];
+  }
+  const packages = entries.map(async (entry) => {
+    const { name, usedBy = [], platformPackages = [] } = entry;
+    const users = (await Promise.all(usedBy.map(findUsed))).flat();
+    const nested = users.map(async (user) => findIn(await storesSeenFrom(user), name));
+    const folders = [...new Set((await Promise.all([findUsed(name), ...nested])).flat())];
+    // Electron unpacks only native files, which can leave nothing but the platform packages.
+    if (folders.length === 0 && project.endsWith('.asar.unpacked'))
+      folders.push(...(await Promise.all(platformPackages.map(findUsed))).flat().slice(0, 1));
+    return Promise.all(folders.map((folder) => describePackage(entry, folder)));
   });
   return (await Promise.all(packages)).flat();
 }
 
-export async function nodeInstallerOf(project: string): Promise<NodeInstaller> {
+export async function nodeInstallerOf(project: string): Promise<Installer> {
   const candidates = foldersUpFrom(project).flatMap((folder) =>
     LOCK_FILES.map(([file, installer]) => ({ path: join(folder, file), installer })),
   );

@@ -3,19 +3,16 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { exists, readBytes } from '../host/files';
 import { OPERATING_SYSTEM } from '../host/operating-system';
-import { findProgram, interpreterIn } from '../host/python/interpreter';
+import type { JobPlace } from './child';
+import { findProgram, interpreterIn } from './interpreter';
 import { nearestWith, resolvePackage } from './node-project';
 
-/** Where a job starts. */
-export interface JobPlace {
-  folder: string;
-  env: NodeJS.ProcessEnv;
-}
+export type { JobPlace };
 
 export type Target =
   /** `command` is a path or a name on PATH. An environment that nobody has chosen `mustNotRun`. */
   | { kind: 'python'; command: string; mustNotRun?: true }
-  | { kind: 'node' | 'binary' | 'absent'; path: string };
+  | { kind: 'node' | 'conda' | 'binary' | 'absent'; path: string };
 
 export const PYTHON_COMMAND = /^python[\d.]*[tw]?(\.exe)?$/i;
 
@@ -43,16 +40,24 @@ export async function defaultTargets(place: JobPlace): Promise<Target[]> {
   return [python, ...node];
 }
 
+/** A packaged Electron application keeps its native packages in one of these, beside its executable. */
+async function electronTargetIn(folder: string): Promise<Target[]> {
+  for (const name of ['resources/app.asar.unpacked', 'resources/app'])
+    if (await exists(join(folder, name, 'node_modules'))) return [{ kind: 'node', path: join(folder, name) }];
+  return [];
+}
+
 async function targetsInFolder(folder: string): Promise<Target[]> {
   const environment = await pythonTargetIn(folder);
-  const isEnvironment =
-    (await exists(join(folder, 'pyvenv.cfg'))) || (await exists(join(folder, 'conda-meta')));
-  if (environment.length > 0 && isEnvironment) return environment;
+  const isConda = await exists(join(folder, 'conda-meta'));
+  if (environment.length > 0 && (isConda || (await exists(join(folder, 'pyvenv.cfg'))))) return environment;
+  if (isConda) return [{ kind: 'conda', path: folder }];
   const isNodeProject =
     (await exists(join(folder, 'package.json'))) || (await exists(join(folder, 'node_modules')));
   const found: Target[] = [
     ...(isNodeProject ? [{ kind: 'node', path: folder } as const] : []),
     ...(await pythonTargetIn(join(folder, '.venv'))),
+    ...(await electronTargetIn(folder)),
   ];
   return found.length > 0 ? found : [...environment, ...(await nodeTargetFrom(folder))];
 }
@@ -69,7 +74,11 @@ export async function targetsInFile(
   if ((await readBytes(path, 2))?.toString() === '#!' || /\.(cmd|bat)$/i.test(path))
     return followScript(path);
   if (path.endsWith('.py')) return [await defaultPython({ ...place, folder: dirname(path) })];
-  return [{ kind: 'binary', path: await realpath(path) }];
+  const file = await realpath(path);
+  const application = await electronTargetIn(file.endsWith('.asar') ? dirname(dirname(file)) : dirname(file));
+  return application.length > 0 && !/\.(so[\d.]*|dll|node)$/i.test(file)
+    ? application
+    : [{ kind: 'binary', path: file }];
 }
 
 /** What `--program` names: a path, a command on PATH, or a Node package. Nothing in it may be run. */

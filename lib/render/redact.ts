@@ -23,7 +23,7 @@ const COMMON_NAMES = new Set(
 
 /** Fields that hold one of our own words, whatever a host or a user is called. */
 const OUR_WORDS = new Set(
-  'verdict level status state severity blame code kind role library container driver platform arch distribution only skip skipReason'.split(
+  'verdict level status state severity blame code kind role backend known reached problem tries check installer targets library container driver platform arch distribution only skip skipReason'.split(
     ' ',
   ),
 );

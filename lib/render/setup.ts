@@ -14,21 +14,21 @@ const placeFacts = v.object({
   slurm: v.nullish(v.boolean()),
 });
 const pythonFacts = v.object({
-  install: v.object({
-    version: v.string(),
-    packages: variables,
-    torch: v.nullish(v.object({ version: v.string() })),
-  }),
+  version: v.string(),
+  packages: variables,
+  torch: v.nullish(v.object({ version: v.string() })),
 });
 const hostFacts = v.fallback(
   v.object({
     host: v.object({
       place: v.fallback(v.nullable(placeFacts), null),
-      python: v.fallback(v.nullable(pythonFacts), null),
+      // Earlier releases kept the interpreter here.
+      python: v.fallback(v.nullable(v.object({ install: pythonFacts })), null),
+      programs: v.fallback(v.array(v.object({ python: v.nullish(pythonFacts) })), []),
       env: v.fallback(variables, {}),
     }),
   }),
-  { host: { place: null, python: null, env: {} } },
+  { host: { place: null, python: null, programs: [], env: {} } },
 );
 
 function describePlace(place: v.InferOutput<typeof placeFacts>): string {
@@ -44,9 +44,7 @@ function describePlace(place: v.InferOutput<typeof placeFacts>): string {
     .join(', ');
 }
 
-function describePython({
-  install: { version, packages, torch },
-}: v.InferOutput<typeof pythonFacts>): string {
+function describePython({ version, packages, torch }: v.InferOutput<typeof pythonFacts>): string {
   const shown = Object.entries({ ...packages, ...(torch && { torch: torch.version }) }).filter(
     ([name]) => !name.startsWith('nvidia-') || /^nvidia-(cuda-runtime|cudnn|nccl)/.test(name),
   );
@@ -55,13 +53,16 @@ function describePython({
 
 /** Rows of a name and a value. */
 export function setupOf({ host, facts }: Report): [string, string][] {
-  const { place, python } = v.parse(hostFacts, facts).host;
+  const { place, python, programs } = v.parse(hostFacts, facts).host;
+  const installs = [python?.install, ...programs.map((program) => program.python)].flatMap(
+    (each) => each ?? [],
+  );
   const rows: [string, string][] = [
     ['System', `${host.platform} ${host.arch}, kernel ${host.kernel}`],
     ['Runs in', place ? describePlace(place) : ''],
     ['Driver', `${host.driverVersion ?? 'unknown'}${host.cudaVersion ? `, CUDA ${host.cudaVersion}` : ''}`],
     [host.platform === 'win32' ? 'nvcuda.dll' : 'libcuda.so.1', host.libcuda ?? 'not loaded'],
-    ['Python', python ? describePython(python) : ''],
+    ['Python', installs.map(describePython).join('; ')],
   ];
   return rows.filter(([, value]) => value !== '');
 }

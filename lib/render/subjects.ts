@@ -28,9 +28,21 @@ function describeDriver(checks: CheckResult[], { host: { driverVersion, cudaVers
   return [`version ${driverVersion ?? 'unknown'}${cudaVersion ? `, for CUDA up to ${cudaVersion}` : ''}`];
 }
 
-/** All that the terminal report reads of the programs: a check that has passed names them in its summary. */
-function describePrograms(checks: CheckResult[]): string[] {
-  return summariesOfPassed(checks);
+/** About two lines of the screen. */
+const MOST_PROGRAM_CHARACTERS = 110;
+const PROGRAMS_NAMED = 3;
+
+/** A check that has passed names its programs in its summary. Where those are long, a few names must do. */
+function describePrograms(checks: CheckResult[], { programs = [] }: Partial<Report>): string[] {
+  const summaries = summariesOfPassed(checks);
+  const fitting = programs.filter(({ devices }) => devices.some(({ fits }) => fits));
+  if (summaries.join('; ').length <= MOST_PROGRAM_CHARACTERS || fitting.length === 0) return summaries;
+  const names = fitting.slice(0, PROGRAMS_NAMED).map(({ name }) => name);
+  const more = fitting.length > names.length ? ` and ${fitting.length - names.length} more` : '';
+  const tried = fitting.filter((program) => program.tried).length;
+  const how =
+    tried === 0 ? 'read, not run' : tried === fitting.length ? 'tried' : `${tried} tried, the rest only read`;
+  return [`${names.join(', ')}${more} (${how})`];
 }
 
 function describeRendering(checks: CheckResult[], { devices }: Report): string[] {

@@ -1,9 +1,8 @@
-import { statSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { refusePassive, type PreflightOptions } from '../diagnose/preflight';
 import type { Settings } from '../model/options';
-import { expected, OptionError } from '../options/option-error';
+import { expected } from '../options/option-error';
 import { resolveOptions, type ExitPolicy } from '../options/settings';
 import { parseSwitch } from '../options/values';
 import type { JobInput, JobLaunch } from './launch';
@@ -11,9 +10,6 @@ import type { JobInput, JobLaunch } from './launch';
 export interface SuperviseOptions extends PreflightOptions {
   /** Sets CUDA_LAUNCH_BLOCKING=1, so that a fault is reported where it happened. */
   sync?: boolean;
-  cwd?: string;
-  /** Laid over this process's environment, for the job only. */
-  env?: Record<string, string>;
   /** The job's input: a stream, bytes, this process's own (`'inherit'`), or none (`'ignore'`, the default). */
   stdin?: JobInput;
   /** Where the job's output goes. Default: this process's. They are not ended. */
@@ -47,36 +43,23 @@ function parseInput(stdin: unknown): JobInput {
 export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
   const {
     sync = false,
-    cwd,
-    env = {},
     stdin = 'ignore',
     stdout = process.stdout,
     stderr = process.stderr,
     ...checkOptions
   } = options;
-  const { settings, policy } = resolveOptions(checkOptions);
+  const { settings, policy, job } = resolveOptions(checkOptions);
   refusePassive(settings);
-  if (cwd !== undefined && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
-    throw expected('cwd', 'a folder', cwd);
   for (const [name, stream] of Object.entries<Partial<Writable> | null>({ stdout, stderr })) {
     if (!stream?.write || !stream.on) throw expected(name, 'a writable stream', stream);
   }
-  if (
-    env.CUDA_VISIBLE_DEVICES !== undefined &&
-    env.CUDA_VISIBLE_DEVICES !== process.env.CUDA_VISIBLE_DEVICES
-  ) {
-    throw new OptionError(
-      'env',
-      'would give the job other GPUs than those checked: choose them with device and pick',
-    );
-  }
   const jobEnv = {
-    ...OPERATING_SYSTEM.withUsualNames({ ...process.env, ...env }),
+    ...OPERATING_SYSTEM.withUsualNames(job.env),
     ...(parseSwitch('sync', sync) && { CUDA_LAUNCH_BLOCKING: '1' }),
   };
   const launch = {
     command: parseCommand(command),
-    cwd,
+    cwd: job.cwd,
     env: jobEnv,
     stdin: parseInput(stdin),
     stdout,

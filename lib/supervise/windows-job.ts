@@ -2,7 +2,7 @@
 import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
 import { join, resolve } from 'node:path';
 import { WINDOWS } from '../host/operating-system';
-import { findProgram } from '../host/python/interpreter';
+import { findProgram } from '../programs/interpreter';
 import { listWindowsProcesses, type WindowsProcess } from '../probes/job-addon';
 import { sendSignal } from './job-processes';
 import type { JobProcess } from './launch';

@@ -25,7 +25,7 @@ buildSync({
   platform: 'node',
   outfile: readers,
 });
-const { withBinaryFile, readLayout, readTargets } = createRequire(import.meta.url)(readers);
+const { withBinaryFile, readLayout, readModules } = createRequire(import.meta.url)(readers);
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 function timeOf(task) {
@@ -41,7 +41,7 @@ function report(what, figure, target, met) {
 console.log('Reading programs');
 const rounds = Array.from({ length: 5 }, () => [
   timeOf(() => execFileSync(join(root, '.cache/sample-tools/bin/cuobjdump'), ['-lelf', '-lptx', library])),
-  timeOf(() => withBinaryFile(library, (file) => readTargets(file, readLayout(file).fatbin))),
+  timeOf(() => withBinaryFile(library, (file) => readModules(file, readLayout(file).fatbin))),
 ]);
 const ratio = median(rounds.map(([theirs]) => theirs)) / median(rounds.map(([, ours]) => ours));
 report('a 374 MB library, against cuobjdump', `${ratio.toFixed(0)}x`, 'at least 20x', ratio >= 20);

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { fitOf } from '../../lib/checks/programs/gpu-code';
 import { formatCudaVersion } from '../../lib/model/units';
 import { withBinaryFile } from '../../lib/programs/binary-file';
-import { readTargets } from '../../lib/programs/fatbin';
+import { distinctTargets, readModules } from '../../lib/programs/fatbin';
 import { readLayout } from '../../lib/programs/layout';
 import { shippedPtx } from '../simulator/client';
 import { describeWithSamples, samplePath } from '../support/binaries';
@@ -16,7 +16,8 @@ const FALLBACK = samplePath(
   '@node-llama-cpp/linux-x64-cuda-ext/bins/linux-x64-cuda/fallback/libggml-cuda.so',
 );
 const NVJPEG = samplePath('nvjpeg', 'lib/libnvjpeg.so.12');
-const targetsOf = (path) => withBinaryFile(path, (file) => readTargets(file, readLayout(file).fatbin));
+const targetsOf = (path) =>
+  withBinaryFile(path, (file) => distinctTargets(readModules(file, readLayout(file).fatbin)));
 
 describeWithSamples('real GPU code', () => {
   test.each([NVJPEG, LLAMA, FALLBACK])('cuobjdump lists the same targets in %s', (path) => {

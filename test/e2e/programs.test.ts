@@ -146,7 +146,7 @@ describeIf(hasPython(), 'apt-get install python3')('a Python environment', () =>
     expect(fs.existsSync(marker)).toBe(false);
   });
 
-  test('binaries overrule the tables', async () => {
+  test('binaries overrule a version file', async () => {
     const { folder } = environment(
       { torch: { version: '2.0.1', cuda: '10.2' } },
       { 'torch/lib/libtorch_cuda.so': { targets: ['sm_89'] } },
@@ -203,6 +203,31 @@ describeIf(hasPython(), 'apt-get install python3')('a Python environment', () =>
     );
   });
 
+  test("conda's torch is traced from where its link leads", async () => {
+    const { folder, site } = environment({ torch: TORCH }, {});
+    makeLibrary(`${folder}/lib/libcudnn.so.77`);
+    const options = { targets: ['sm_89'], needs: ['libcudnn.so.77'], flags: ['-Wl,-rpath,$ORIGIN'] };
+    fs.rmSync(`${site}/torch/lib/libtorch_cuda.so`);
+    fs.symlinkSync(
+      makeLibrary(`${folder}/lib/libtorch_cuda.so`, options),
+      `${site}/torch/lib/libtorch_cuda.so`,
+    );
+    expect(problemsOf(await judge(folder))).toEqual([]);
+  });
+
+  test('JAX needs cuDNN, and takes the CPU without it', async () => {
+    const { folder } = environment(
+      { packages: { jaxlib: '0.7.2', 'jax-cuda12-pjrt': '0.7.2' } },
+      { 'jax_plugins/xla_cuda12/xla_cuda_plugin.so': { targets: ['sm_80'] } },
+    );
+    expect((await judge(folder)).programs).toMatchObject([
+      {
+        missingLibraries: expect.arrayContaining(['libcudnn.so.9']),
+        devices: [{ fits: false, backend: 'cpu' }],
+      },
+    ]);
+  });
+
   test('a llama-cpp-python that was built for the CPU is told how to keep its version', async () => {
     const { folder } = environment(
       { packages: { 'llama-cpp-python': '0.3.2' } },
@@ -228,4 +253,117 @@ test('Ollama needs only one of its builds, and brings its own libraries', async 
   });
   makeLibrary(`${root}/lib/ollama/cuda_v12/libcublas.so.12`);
   expect(checkOf(await judge(ollama), 'programs').status).toBe('pass');
+});
+
+const fitsOf = ({ programs }) =>
+  programs.flatMap(({ devices }) => devices.map(({ fits, backend }) => `${fits} ${backend}`));
+
+test.each(['ollama', 'llama-server'])(
+  'a %s with no CUDA build fails, in a conda environment too',
+  async (name) => {
+    const prefix = scratchFolder({ [`conda-meta/${name.replace('-server', '.cpp')}-1-cpu_0.json`]: '' });
+    for (const path of [makeLibrary(`${prefix}/bin/${name}`), prefix]) {
+      const report = await judge(path);
+      expect([problemsOf(report), fitsOf(report)]).toEqual([
+        ['fail cpu-only-build environment'],
+        ['false cpu'],
+      ]);
+      expect(wordsOf(report.findings[0])).toContain(`install --prefix ${prefix} `);
+    }
+  },
+);
+
+test('a llama.cpp that links to its CUDA build does not start without that', async () => {
+  const folder = scratchFolder();
+  makeLibrary(`${folder}/libggml-cuda.so`, { targets: ['sm_89'], needs: ['libcublas.so.7'] });
+  const report = await judge(
+    makeLibrary(`${folder}/llama-server`, { needs: ['libggml-cuda.so'], flags: ['-Wl,-rpath,$ORIGIN'] }),
+  );
+  expect(fitsOf(report)).toEqual(['false null']);
+  expect(wordsOf(report.findings[0])).not.toContain('on the CPU');
+});
+
+test("a conda environment's libraries are not put on the whole shell's path, and a long list is cut", async () => {
+  const CONDA_PREFIX = scratchFolder({ 'conda-meta/history': '' });
+  makeLibrary(`${CONDA_PREFIX}/lib/libcufft.so.7`);
+  const needs = ['libcufft.so.7', ...Array.from({ length: 14 }, (_, index) => `libnpp${index}.so.7`)];
+  const [found] = (await judge(newLibrary({ needs }), { extends: 'workstation', env: { CONDA_PREFIX } }))
+    .findings;
+  expect(found.fix[0]).toMatch(/`LD_LIBRARY_PATH=\S+ COMMAND`/);
+  expect(found.evidence).toHaveLength(12);
+});
+
+describe('node-llama-cpp', () => {
+  /** Gives the project. `builds` are libraries under the platform packages. */
+  function install(builds, project = scratchFolder({ 'node_modules/node-llama-cpp/package.json': '{}' })) {
+    for (const [file, options] of Object.entries(builds))
+      makeLibrary(`${project}/node_modules/@node-llama-cpp/${file}`, options);
+    return project;
+  }
+  const FIRST = 'linux-x64-cuda/bins/linux-x64-cuda/libggml-cuda.so';
+  const FALLBACK = {
+    'linux-x64-cuda-ext/bins/linux-x64-cuda/fallback/libggml-cuda.so': { targets: ['sm_89'] },
+  };
+  const UNLOADABLE = { [FIRST]: { targets: ['sm_89'], needs: ['libcublas.so.7'] } };
+
+  test('takes its fallback only where the first build does not load', async () => {
+    expect(fitsOf(await judge(install({ ...UNLOADABLE, ...FALLBACK })))).toEqual(['true cuda']);
+    expect(fitsOf(await judge(install({ [FIRST]: { targets: ['sm_90'] }, ...FALLBACK })))).toEqual([
+      'false null',
+    ]);
+  });
+
+  test('is found in a packaged Electron application', async () => {
+    const application = scratchFolder({ 'resources/app.asar': '' });
+    install(UNLOADABLE, `${application}/resources/app.asar.unpacked`);
+    for (const path of [application, makeLibrary(`${application}/chat`), `${application}/resources/app.asar`])
+      expect((await judge(path)).programs).toMatchObject([
+        { name: 'node-llama-cpp', missingLibraries: ['libcublas.so.7'] },
+      ]);
+  });
+});
+
+test('a GPU that the program does not fit is not usable, and is not picked', async () => {
+  const machine = { extends: 'tiny-pair', gpus: { 0: { capability: '7.5' }, 1: { capability: '8.9' } } };
+  const library = newLibrary({ targets: ['sm_89'] });
+  const { report } = await reportOn(machine, '--program', library, '--pick', '1');
+  expect([report.verdict, report.usable, fitsOf(report)]).toEqual([
+    'ready',
+    [report.devices[1].id],
+    ['false null', 'true cuda'],
+  ]);
+  expect((await reportOn('tiny', '--program', newLibrary({ targets: ['sm_60'] }))).report.usable).toEqual([]);
+});
+
+test('a build is described on a machine with no driver', async () => {
+  const machine = { extends: 'tiny', libraries: { 'libcuda.so.1': 'none', 'libcuda.so': 'none' } };
+  const path = newLibrary({
+    targets: ['sm_90a', 'compute_75@8.0'],
+    needs: ['libcuda.so.1', 'libcudnn.so.6'],
+  });
+  expect((await judge(path, machine)).programs).toEqual([
+    {
+      name: 'libk.so',
+      version: null,
+      path,
+      tried: false,
+      targets: ['compute_75', 'sm_90a'],
+      minCuda: '12.0',
+      missingLibraries: ['libcudnn.so.6'],
+      devices: [{ id: expect.any(String), fits: null, backend: null }],
+    },
+  ]);
+});
+
+test("the library looks from the job's folder, with the job's variables", async () => {
+  const cwd = scratchFolder();
+  makeLibrary(`${cwd}/libk.so`, { targets: ['sm_89'], needs: ['libcudnn.so.6'] });
+  makeLibrary(`${cwd}/lib/libcudnn.so.6`);
+  const { result } = await withLibrary(
+    'workstation',
+    `const options = { level: 'passive', program: 'libk.so', cwd: ${JSON.stringify(cwd)} };
+     const reports = [await doctor.diagnose(options), await doctor.diagnose({ ...options, env: { LD_LIBRARY_PATH: 'lib' } })];
+     return reports.map(({ programs }) => programs[0].missingLibraries);`,
+  );
+  expect(result).toEqual([['libcudnn.so.6'], []]);
 });

@@ -40,7 +40,7 @@ describeIf(hasPython(), 'apt-get install python3')('Python', () => {
     expect(env.imported()).toBe('');
   });
 
-  test('running overrules the tables, but not at the passive level', async () => {
+  test('running overrules what was read, but not at the passive level', async () => {
     const env = environment({ cuda: '13.0' });
     expect(alarmsIn(await reportWithPath(env, '--level', 'passive'))).toEqual(['warn driver-too-old']);
     expect(env.imported()).toBe('');
@@ -50,7 +50,7 @@ describeIf(hasPython(), 'apt-get install python3')('Python', () => {
   test('a named interpreter is run, on the chosen GPU alone, and its failure fails the machine', async () => {
     const env = environment({ onCuda: "raise RuntimeError('cuDNN version incompatibility')" });
     const { report } = await reportOn('tiny-pair', '--python', env.python, '--device', '1');
-    expect([report.verdict, alarmsIn(report)]).toEqual(['not-ready', ['fail framework-failed']]);
+    expect([report.verdict, alarmsIn(report)]).toEqual(['not-ready', ['fail library-shadowed']]);
     expect(env.imported().split(' ')[1]).toBe(loadMachine('tiny-pair').gpus[1].uuid);
   });
 
@@ -66,6 +66,40 @@ describeIf(hasPython(), 'apt-get install python3')('Python', () => {
       expect.objectContaining({ code, summary: expect.stringContaining(words) }),
     );
     expect(imported()).toBe('');
+  });
+
+  test('a package that was only found leaves the verdict alone, and is named in it', async () => {
+    const report = await reportWithPath(environment({ cuda: undefined }));
+    expect([report.verdict, report.summary]).toEqual([
+      'ready',
+      expect.stringContaining('but torch cannot use it'),
+    ]);
+  });
+
+  test('--program runs nothing, until --try-programs has each GPU compute', async () => {
+    const [first, second] = loadMachine('tiny-pair').gpus.map(({ uuid }) => uuid);
+    const env = environment({ onCuda: `assert os.environ['CUDA_VISIBLE_DEVICES'] == '${second}'` });
+    const read = (await reportOn('tiny-pair', '--program', env.python)).report;
+    expect([read.programs[0].tried, read.usable, env.imported()]).toEqual([false, [first, second], '']);
+    const { report } = await reportOn('tiny-pair', '--program', env.python, '--try-programs');
+    expect([report.verdict, report.usable]).toEqual(['not-ready', [second]]);
+    expect(report.programs).toMatchObject([
+      { name: 'torch', tried: true, devices: [{ fits: false }, { fits: true, backend: 'cuda' }] },
+    ]);
+  });
+
+  test('a GPU that a job is using is left alone', async () => {
+    const env = environment({ onCuda: 'os.abort()' });
+    const machine = { extends: 'workstation', everyGpu: { processes: [{ pid: 4242, memory: '8GiB' }] } };
+    const { report } = await reportOn(machine, '--python', env.python);
+    expect(env.imported()).toMatch(/^\d+ $/);
+    expect(report.checks.find(({ id }) => id === 'torch').summary).toBe('no GPU was free to run it on');
+  });
+
+  test.each(['--python', '--program'])('%s fails an environment whose JAX has no CUDA', async (flag) => {
+    const folder = scratchFolder();
+    makePython(folder, { packages: { jaxlib: '0.7.2' } });
+    expect(alarmsIn((await reportOn('tiny', flag, folder)).report)).toEqual(['fail cpu-only-build']);
   });
 
   test('a named interpreter that does not exist fails', async () => {

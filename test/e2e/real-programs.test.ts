@@ -104,7 +104,7 @@ describeWithSamples('real packages', () => {
 
     test("conda's build needs its libraries, which conda installs", async () => {
       expect(wordsOf((await judge(samplePath('onnxruntime'))).findings[0])).toMatch(
-        /libcudnn.so.9 was not found[^]*`conda install .*cudnn=9/,
+        /libcudnn.so.9 was not found[^]*`(conda|mamba|micromamba) install .*cudnn=9/,
       );
       expectQuiet(await judge(samplePath('onnxruntime'), { folders: [librariesOfProvider()] }));
     });

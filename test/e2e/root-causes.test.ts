@@ -58,11 +58,15 @@ describeOnMadeUpHosts('with the simulated driver', () => {
     ['mig-without-instances', 'mig-unconfigured', /nvidia-smi mig/],
     ['fell-off-bus', 'gpu-fell-off-bus', /GPU 3 \(0000:5d:00.0\).*42 min ago: NVRM: Xid/],
     ['ecc-error', 'ecc-uncorrectable', /remap is pending.*17 min ago.*: 48,.*--gpu-reset -i 0000:/],
-    ['torch-too-new', 'driver-too-old', /needs CUDA 13.*on cuda:0 gave RuntimeError.*whl\/cu126/],
-    ['torch-no-kernel-image', 'no-kernel-image', /capability 12.0.*whl\/cu128/],
   ])('%s', failsWith());
 
   test.each([
+    ['torch-too-new', 'driver-too-old', /needs CUDA 13.*on cuda:0 gave RuntimeError.*whl\/cu126/],
+    ['torch-no-kernel-image', 'no-kernel-image', /capability 12.0.*whl\/cu128/],
+  ])('%s', failsWith('--try-programs'));
+
+  test.each([
+    ['torch-too-new', ['warn driver-too-old']],
     ['overheated', ['warn throttled']],
     ['docker-compute-only', ['warn shm-exhausted']],
     ['torch-cpu-only', ['warn cpu-only-build']],

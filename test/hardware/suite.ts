@@ -125,6 +125,17 @@ export const SUITE = {
       );
     }),
 
+  "the host's packages, tried for real": async ({ report, torch }) => {
+    const result = await report('programs', '--program', await torch(), '--try-programs');
+    assertReady(result, 'programs', 'torch');
+    const computing = visibleGpus(result).map(({ id }) => ({ id, fits: true, backend: 'cuda' }));
+    const ours = result.programs.find(({ name }) => name === 'torch');
+    assert.deepEqual([ours.tried, ours.devices], [true, computing]);
+    const { summary } = result.checks.find(({ id }) => id === 'torch');
+    assert.match(summary, new RegExp(`right mean on ${computing.length} GPU`));
+    return result.checks.find(({ id }) => id === 'programs').summary;
+  },
+
   'devices as nvidia-smi sees them': async ({ report }) => {
     const { devices, host } = await report('quick');
     for (const theirs of await nvidiaSmi(

@@ -29,12 +29,24 @@ test.each([
 ])('%s', async (_name, installer, roots, others) => {
   const manifests = roots.map((folder) => [`${folder}/package.json`, '{"version": "3.0.0"}']);
   const workspace = scratchFolder({
-    'apps/web/package.json': '{}',
+    'apps/web/package.json': '{"dependencies": {"node-llama-cpp": "3", "@huggingface/transformers": "3"}}',
+    'apps/sibling/package.json': '{}',
     ...Object.fromEntries(manifests),
     ...others,
   });
   expect(await findNodePackages(`${workspace}/apps/web`)).toMatchObject([
     { version: '3.0.0', roots: roots.map((root) => `${workspace}/${root}`) },
   ]);
+  expect(await findNodePackages(`${workspace}/apps/sibling`)).toEqual([]);
   expect(await nodeInstallerOf(`${workspace}/apps/web`)).toBe(installer);
+});
+
+test('a hoisted package counts where a dependency depends on it', async () => {
+  const workspace = scratchFolder({
+    'apps/web/package.json': '{"devDependencies": {"chat": "1"}}',
+    'node_modules/chat/package.json': '{"dependencies": {"chat": "1", "node-llama-cpp": "3"}}',
+    'node_modules/node-llama-cpp/package.json': '{}',
+    'node_modules/onnxruntime-node/package.json': '{}',
+  });
+  expect(await findNodePackages(`${workspace}/apps/web`)).toMatchObject([{ name: 'node-llama-cpp' }]);
 });

@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { UnreadableBinary } from '../../lib/programs/binary-file';
-import { readTargets, toolkitMajorOf } from '../../lib/programs/fatbin';
+import { distinctTargets, readModules, toolkitMajorOf } from '../../lib/programs/fatbin';
 import { readLayout } from '../../lib/programs/layout';
 import { fatbinOf, inMemory, makeLibrary } from '../support/binaries';
 import { scratchFolder } from '../support/scratch';
 
 const SEEDED = { seed: 11, numRuns: 300 };
-const targetsIn = (bytes) => readTargets(inMemory(bytes), { offset: 0, size: bytes.length });
+const targetsIn = (bytes) => distinctTargets(readModules(inMemory(bytes), { offset: 0, size: bytes.length }));
 const spell = ({ kind, capability, suffix, version }) =>
   `${kind === 'ptx' ? 'compute' : 'sm'}_${capability}${suffix ?? ''}@${version}`;
 const library = fs.readFileSync(
@@ -18,7 +18,7 @@ function readsOrRefuses(bytes) {
   try {
     const file = inMemory(bytes);
     const { fatbin } = readLayout(file);
-    if (fatbin) readTargets(file, fatbin);
+    if (fatbin) distinctTargets(readModules(file, fatbin));
     return true;
   } catch (error) {
     return error instanceof UnreadableBinary;

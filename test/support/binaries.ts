@@ -3,8 +3,11 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { binaryFile } from '../../lib/programs/binary-file';
+import { fatbinOf } from '../simulator/host/gpu-code.cjs';
 import { describeIf } from './requires';
 import { scratchFolder } from './scratch';
+
+export { fatbinOf };
 
 export const samplePath = (name, ...parts) =>
   path.join(__dirname, '../../.cache', `sample-${name}`, ...parts);
@@ -15,28 +18,6 @@ export const describeWithSamples = describeIf(
 );
 
 export const inMemory = (bytes) => binaryFile(bytes.length, (into, offset) => bytes.copy(into, 0, offset));
-
-/** One container. A target is spelt `sm_86`, `sm_90a`, or `compute_75@8.4` for PTX of that version. */
-export function fatbinOf(targets) {
-  const entries = targets.map((target) => {
-    const [, kind, capability, suffix, major = 1, minor = 7] =
-      /^(sm|compute)_(\d+)([af]?)(?:@(\d+)\.(\d+))?$/.exec(target);
-    const entry = Buffer.alloc(64 + 16);
-    entry.writeUInt16LE(kind === 'sm' ? 2 : 1, 0);
-    entry.writeUInt32LE(64, 4);
-    entry.writeUInt32LE(16, 8);
-    entry.writeUInt16LE(Number(minor), 24);
-    entry.writeUInt16LE(Number(major), 26);
-    entry.writeUInt32LE(Number(capability), 28);
-    entry.writeUInt32LE({ a: 0x100000, f: 0x200000, '': 0 }[suffix], 40);
-    return entry;
-  });
-  const header = Buffer.alloc(16);
-  header.writeUInt32LE(0xba55ed50, 0);
-  header.writeUInt16LE(16, 6);
-  header.writeUInt32LE(entries.length * 80, 8);
-  return Buffer.concat([header, ...entries]);
-}
 
 /** Compiles a shared library. `needs` are the names that it links to, none of which need exist. */
 export function makeLibrary(

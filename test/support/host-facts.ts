@@ -44,15 +44,9 @@ export function logOf(xids, complaints = []) {
   };
 }
 
-export function pythonOf({
-  torch = null,
-  packages = {},
-  named = false,
-  torchRun = null,
-  condaJaxCuda = null,
-}) {
-  const install = { executable: '/opt/my env/bin/python', version: '3.11', packages, torch, condaJaxCuda };
-  return { command: 'python', named, install, trouble: null, torchRun };
+/** `host.programs` for an environment that has these distributions. */
+export function programsWith(packages) {
+  return [{ kind: 'python', installer: 'pip', python: { packages }, packages: [] }];
 }
 
 const HEALTH = {

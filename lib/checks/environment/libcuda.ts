@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { step } from '../../problems/steps';
+import { distributionsThat } from '../../inventory/situation';
 import type { CudaLibrary } from '../../model/facts/cuda';
 import type { HostFacts } from '../../model/facts/host';
 import { describeFailure, errorOf, failureOf, valueOf } from '../../model/outcome';
@@ -9,9 +10,6 @@ import { judged, pass, unreadable, type Check } from '../check';
 import { fileVersion, originOf } from '../startup/library-origin';
 
 const NAME = 'libcuda.so';
-
-/** PhysX, inside each of these, opens the driver by that name and by no other. */
-const NEEDS_THE_NAME = ['sapien', 'isaacgym', 'isaacsim', 'isaaclab'];
 
 /**
  * Apptainer mounts the driver's file once for each of its names, and WSL provides a copy for each, so two
@@ -69,7 +67,7 @@ export const libcudaCheck: Check = {
       return pass(`${NAME} is another path to the same driver as libcuda.so.1`);
 
     const wrong = libraryFinding(host, driver, found);
-    const neededBy = NEEDS_THE_NAME.find((name) => name in (host.python?.install?.packages ?? {}));
+    const [neededBy] = distributionsThat(host, (entry) => entry.opensUnversionedDriver);
     if (neededBy)
       return judged([{ ...wrong, severity: 'fail', summary: `${wrong.summary}, and ${neededBy} needs it` }]);
     const consequence =

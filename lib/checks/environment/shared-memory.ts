@@ -1,3 +1,4 @@
+import { distributionsThat } from '../../inventory/situation';
 import { formatBytes, MiB } from '../../model/units';
 import { finding } from '../../problems/finding';
 import { judged, pass, unreadable, type Check } from '../check';
@@ -13,10 +14,7 @@ export const sharedMemoryCheck: Check = {
     // A size of 0 means no limit, and a stated need has a check of its own.
     const small = host.shm.totalBytes > 0 && host.shm.totalBytes <= ENGINE_DEFAULT_BYTES;
     if (!small || !host.place.container || settings.minShmBytes !== null) return pass(size);
-    const install = host.python?.install;
-    const needed =
-      Boolean(install?.torch) ||
-      Object.keys(install?.packages ?? {}).some((name) => name.startsWith('nvidia-nccl'));
+    const needed = distributionsThat(host, (entry) => entry.usesSharedMemory).length > 0;
     return judged(
       [
         finding('shm-exhausted', {

@@ -1,12 +1,8 @@
-// How to get the right build of each known package, or the libraries that it lacks, with the user's own tool.
-import { join } from 'node:path';
+// How to get a build that fits, or the libraries that one lacks, with the user's own tool.
 import { step, type FixStep } from '../../problems/steps';
-import { prefixOf } from '../../host/python/installer';
-import type { PythonInstall } from '../../model/facts/python';
+import { majorOf } from '../../programs/install-steps';
 import { majorVersionOf, toolkitStemOf } from '../../programs/nvidia-libraries';
-import { installSteps } from '../python/install-steps';
-import { buildsIn } from '../python/predictions';
-import { entryOf, type Subject } from './subject';
+import type { Subject } from './subject';
 
 /** By library, its names at PyPI and conda-forge where they are not `nvidia-NAME` and `libNAME`. */
 const PACKAGE_NAMES: Record<string, [wheel: string, conda: string]> = {
@@ -35,19 +31,18 @@ function packagesFor(library: string, cudaMajor: number): { wheel: string; conda
 }
 
 export function stepsToAddLibraries(
-  { install, inspected }: Subject,
+  { program: { python, prefix }, entry }: Subject,
   libraries: string[],
   cudaMajor: number | null,
 ): FixStep[] {
   if (cudaMajor === null) return ['install-missing-library'];
-  if (install) {
+  if (prefix !== null) {
     const packages = libraries.map((library) => packagesFor(library, cudaMajor));
     const wheels = [...new Set(packages.map(({ wheel }) => wheel))];
     const condaSpecs = [...new Set(packages.map(({ conda }) => conda)), `cuda-version=${cudaMajor}`];
-    const python = install.executable;
     return [
-      step('add-python-libraries', { python, prefix: prefixOf(python), wheels, condaSpecs }),
-      ...(entryOf(inspected)?.finds?.includes('wheels') ? [] : (['check-again-for-folder'] as const)),
+      step('add-python-libraries', { python: python?.executable ?? '', prefix, wheels, condaSpecs }),
+      ...(entry.finds?.includes('wheels') ? [] : (['check-again-for-folder'] as const)),
     ];
   }
   const cudnn = libraries.find((library) => toolkitStemOf(library) === 'cudnn');
@@ -59,40 +54,27 @@ export function stepsToAddLibraries(
   ];
 }
 
-/** Installs the same version again and leaves every other package alone. */
-export function reinstallStep(
-  { executable: python }: PythonInstall,
-  name: string,
-  version: string | null,
-  pipOptions: string[] = [],
-): FixStep {
-  const release = version?.split('+')[0];
-  return step('install-python-build', {
-    python,
-    prefix: prefixOf(python),
-    pipArguments: ['--force-reinstall', '--no-deps', ...pipOptions, release ? `${name}==${release}` : name],
-    condaSpecs: [`${name.replace(/-gpu$/, '')}=${release ?? '*'}=*cuda*`],
-  });
+/** By the problem that another build would end, what to say of a package that has no install steps of its own. */
+const GENERAL_STEPS = {
+  'cpu-only-build': () => ['install-cuda-build'],
+  'no-kernel-image': () => ['install-build-for-gpu', 'rebuild-for-gpu'],
+  'unsupported-ptx': () => ['install-build-for-gpu'],
+  'driver-too-old': (driverCuda) => [step('install-build-for-cuda', { version: majorOf(driverCuda) })],
+} satisfies Record<string, (driverCuda: string) => FixStep[]>;
+
+export function needsOtherBuild(code: string): code is keyof typeof GENERAL_STEPS {
+  return code in GENERAL_STEPS;
 }
 
-/** For a package whose installed build has no CUDA in it. */
-export function stepsToGetCuda({ install, inspected: { name, version, folder } }: Subject): FixStep[] {
-  if (name === 'node-llama-cpp') return ['install-optional-packages', 'build-node-llama-cpp'];
-  if (name === 'onnxruntime-node')
-    return [step('download-onnxruntime-provider', { script: join(folder, 'script/install.js') })];
-  if (name === '@tensorflow/tfjs-node-gpu') return ['download-tensorflow'];
-  if (name === 'ffmpeg') return ['install-nvenc-build'];
-  if (!install) return ['install-cuda-build'];
-  if (name === 'llama-cpp-python')
-    return ['enable-llama-cuda-build', reinstallStep(install, name, version, ['--no-cache-dir'])];
-  return name === 'onnxruntime-gpu' ? [reinstallStep(install, name, version)] : ['install-cuda-build'];
-}
-
-/** For a build that does not fit the driver or the GPU. `otherwise` is what to say of a package without its own way. */
-export function stepsToReplace(subject: Subject, otherwise: FixStep[]): FixStep[] {
-  const { machine, target, install, inspected } = subject;
-  if (inspected.name === 'node-llama-cpp') return ['build-node-llama-cpp'];
-  if (install && inspected.name === 'llama-cpp-python') return stepsToGetCuda(subject);
-  const build = install && buildsIn(install, target.arch).find(({ name }) => name === inspected.name);
-  return build ? installSteps(machine, install, build, target) : otherwise;
+export function stepsToReplace(subject: Subject, code: keyof typeof GENERAL_STEPS): FixStep[] {
+  const { machine, entry, inspected, hardware } = subject;
+  const own =
+    machine.facts.host.place.jetson && entry.kind === 'python'
+      ? [step('install-jetpack-build', { name: inspected.name })]
+      : entry.install?.(subject);
+  const newerDriverHelps = code === 'driver-too-old' || code === 'unsupported-ptx';
+  return [
+    ...(own ?? GENERAL_STEPS[code](hardware.driverCuda)),
+    ...(newerDriverHelps ? (['upgrade-driver'] as const) : []),
+  ];
 }

@@ -1,5 +1,5 @@
 // CUDA's compatibility rules, from the CUDA C++ Programming Guide and the release history in the PTX ISA.
-import type { CodeTarget } from '../../model/facts/programs';
+import type { CodeModules, CodeTarget } from '../../model/facts/programs';
 import { compareVersions } from '../../model/units';
 
 export type CodeFit = 'machine-code' | 'ptx' | 'ptx-too-new' | 'none';
@@ -24,7 +24,7 @@ function runsOn({ kind, capability, suffix }: CodeTarget, gpu: number): boolean 
   return capability <= gpu && (isSameFamily || (kind === 'ptx' && suffix === null));
 }
 
-/** Some of a library's kernels are only for newer GPUs, so any one target that runs is enough. */
+/** Within one module, any one target that runs is enough. */
 export function fitOf(targets: readonly CodeTarget[], gpu: number, driverCuda: string): CodeFit {
   const fitting = targets.filter((target) => runsOn(target, gpu));
   if (fitting.length === 0) return 'none';
@@ -32,6 +32,31 @@ export function fitOf(targets: readonly CodeTarget[], gpu: number, driverCuda: s
   return fitting.some(({ version }) => compareVersions(version, newestPtxOf(driverCuda)) <= 0)
     ? 'ptx'
     : 'ptx-too-new';
+}
+
+/** Below this share of a binary's modules, those that run are strays, such as one that got the compiler's default target. */
+const LEAST_SHARE = 1 / 8;
+
+/** Some modules hold kernels for newer GPUs only, which a program leaves alone on others, so not all of them need run. */
+export function fitOfModules(modules: readonly CodeModules[], gpu: number, driverCuda: string): CodeFit {
+  const count = (among: readonly CodeModules[]) => among.reduce((sum, each) => sum + each.count, 0);
+  const fitting = (fit: CodeFit) =>
+    count(modules.filter(({ targets }) => fitOf(targets, gpu, driverCuda) === fit));
+  const general = modules.filter(({ targets }) => targets.some(({ suffix }) => suffix === null));
+  const least = Math.max(1, LEAST_SHARE * count(general));
+  if (fitting('machine-code') >= least) return 'machine-code';
+  if (fitting('machine-code') + fitting('ptx') >= least) return 'ptx';
+  return fitting('ptx-too-new') >= least ? 'ptx-too-new' : 'none';
+}
+
+/** The least CUDA version of a driver that can run this code. Without machine code, it must know the PTX. */
+export function minCudaOf(cudaMajor: number, targets: readonly CodeTarget[]): string {
+  const [ptx] = targets.map(({ version }) => version).sort(compareVersions);
+  const versions = Array.from({ length: 10 }, (_, minor) => `${cudaMajor}.${minor}`);
+  const hasOnlyPtx = ptx !== undefined && targets.every(({ kind }) => kind === 'ptx');
+  return (
+    versions.find((cuda) => !hasOnlyPtx || compareVersions(ptx, newestPtxOf(cuda)) <= 0) ?? `${cudaMajor}.0`
+  );
 }
 
 export function spellCapability(capability: number): string {

@@ -1,115 +1,190 @@
-// Judges one program: a Node project, a Python environment or a binary.
-import type { Situation } from '../../advice/situation';
-import type { InspectedPackage, ProgramFacts } from '../../model/facts/programs';
-import type { PythonInstall, TorchRun } from '../../model/facts/python';
-import type { Machine } from '../../model/machine';
-import { finding, type KnownFinding } from '../../problems/finding';
-import { mismatchesIn } from '../python/mismatches';
-import { buildsIn, hasGpuFramework, predict, targetOf } from '../python/predictions';
-import { torchHasDecided } from '../python/torch';
-import { packageFindings } from './binaries';
-import { entryOf, nameWithVersion } from './subject';
+// The one judge of a program, be it a Node project, a Python or conda environment, or a binary.
+import { situationOfProgram } from '../../inventory/situation';
+import type { InspectedPackage, ProgramBuild, ProgramFacts, Trial } from '../../model/facts/programs';
+import type { Severity } from '../../model/finding';
+import { groupBy } from '../../model/group-by';
+import type { Gpu, Machine } from '../../model/machine';
+import { valueOf } from '../../model/outcome';
+import type { Program } from '../../model/report';
+import { formatCudaVersion } from '../../model/units';
+import type { KnownFinding } from '../../problems/finding';
+import { distinctTargets } from '../../programs/fatbin';
+import { majorOf, type Hardware } from '../../programs/install-steps';
+import { knownPackage } from '../../programs/known-packages';
+import { isDriverLibrary } from '../../programs/nvidia-libraries';
+import { cannotTell, capabilityNumberOf, isAboutCode, predictedFit } from './binaries';
+import { minCudaOf } from './gpu-code';
+import { mismatchWithTorch, overwrittenIn } from './mismatches';
+import { isFailure, type Fit, type Subject } from './subject';
+import { hasDecided, trialFor, triedFit } from './trials';
+
+const MOST_EVIDENCE_LINES = 12;
+
+/** A fit whose findings are as severe as they are for this program. `trial` is the one that decided it. */
+export interface GpuFit extends Fit {
+  gpu: Gpu;
+  trial: Trial | undefined;
+}
+
+export interface PackageJudgement {
+  inspected: InspectedPackage;
+  /** For each chosen GPU. Empty where CUDA has not started. */
+  onGpus: GpuFit[];
+  findings: KnownFinding[];
+}
 
 export interface ProgramJudgement {
+  program: ProgramFacts;
+  packages: PackageJudgement[];
+  /** The findings that are about no single package. */
   findings: KnownFinding[];
-  /** The GPU packages that were judged, each in a few words. */
-  packages: string[];
 }
 
-const hasBinaries = ({ builds, lacksCuda }: InspectedPackage) => builds.length > 0 || lacksCuda;
+function hardwareOf({ facts }: Machine, gpus: Gpu[]): Hardware | null {
+  const version = valueOf(facts.cuda.library)?.version;
+  const capabilities = gpus.flatMap((gpu) => capabilityNumberOf(gpu) ?? []);
+  return version ? { driverCuda: formatCudaVersion(version), capabilities, arch: facts.system.arch } : null;
+}
 
-/** The tables of published wheels stand in for the binaries that were not there to read. */
-function predictions(
-  machine: Machine,
-  install: PythonInstall,
-  read: InspectedPackage[],
-  torchRun: TorchRun | null,
-): KnownFinding[] {
-  return buildsIn(install, machine.facts.system.arch).flatMap((build) => {
-    const found = predict(machine, install, build);
-    const isDecided =
-      read.some(
-        ({ name, builds }) =>
-          (name === build.name || build.name === 'CUDA runtime') &&
-          builds.some(({ unread }) => unread === null),
-      ) ||
-      (build.name === 'torch' && torchHasDecided(torchRun));
-    return found && (!isDecided || found.code === 'toolkit-newer-than-driver') ? found : [];
+/** A package without CUDA that nobody expects to have it. One framework often comes along only to load another's data. */
+export function isBystander({ packages, named }: ProgramFacts, inspected: InspectedPackage): boolean {
+  const { kind, cpuName, gpuName } = knownPackage(inspected);
+  if (!inspected.withoutCuda || kind !== 'python' || inspected.name === gpuName) return false;
+  const usesGpu = (other: InspectedPackage) => {
+    const { extendsTorch, onlyAlone } = knownPackage(other);
+    return !other.withoutCuda && !extendsTorch && !onlyAlone;
+  };
+  return packages.some(usesGpu) || (inspected.name === cpuName && !named);
+}
+
+/** A program fails the check only if it was named, or if it failed a trial that was asked for. */
+function severityOf(
+  { program, entry, inspected }: Subject,
+  found: KnownFinding,
+  trial: Trial | undefined,
+): Severity {
+  if (!isFailure(found)) return found.severity;
+  const cannotCompute = trial?.failed ? trial.reached !== 'nothing' : isAboutCode(found);
+  if (isBystander(program, inspected) || (entry.optional && cannotCompute)) return 'info';
+  return program.named || (trial?.failed && program.tries === 'always') ? 'fail' : 'warn';
+}
+
+function fitOn(subject: Subject, gpu: Gpu, torchFails: boolean): GpuFit {
+  const predicted = predictedFit(subject, gpu);
+  const latest = trialFor(subject, gpu);
+  const trial = latest && hasDecided(latest, predicted) ? latest : undefined;
+  let fit = trial ? triedFit(subject, trial, predicted) : predicted;
+  // A mismatch that the metadata shows, or a fault of torch's own, is met again in torch's extensions.
+  const mismatch = trial?.reached === 'computed' ? null : mismatchWithTorch(subject);
+  const isConfirmed = fit.fits === false && !subject.inspected.withoutCuda;
+  if (mismatch)
+    fit = {
+      ...fit,
+      fits: fit.fits && null,
+      findings: [{ ...mismatch, severity: isConfirmed ? 'fail' : 'warn' }],
+    };
+  if (subject.entry.extendsTorch && torchFails)
+    fit = { ...fit, fits: false, backend: null, findings: mismatch ? [mismatch] : [] };
+  const findings = fit.findings.map((found): KnownFinding => {
+    const severity = severityOf(subject, found, trial);
+    return {
+      ...found,
+      severity,
+      ...(isFailure(found) && severity !== 'info' && { unfitProgram: subject.inspected.name }),
+    };
   });
+  return { ...fit, findings, gpu, trial };
 }
 
-function describe(machine: Machine, install: PythonInstall | null, read: InspectedPackage[]): string[] {
-  const builds = install ? buildsIn(install, machine.facts.system.arch) : [];
-  const withCuda = (label: string, cuda: string | number | null) =>
-    `${label} (${cuda === null ? 'no CUDA' : `CUDA ${cuda}`})`;
+/** What holds on every GPU is one finding, which names none. */
+function findingsOf(onGpus: GpuFit[]): KnownFinding[] {
+  const all = onGpus.flatMap(({ gpu, findings }) => findings.map((found) => ({ ...found, device: gpu.id })));
   return [
-    ...builds.map(({ name, version, cuda }) => withCuda(`${name} ${version}`, cuda)),
-    ...read.filter(({ name }) => builds.every((build) => build.name !== name)).map(nameWithVersion),
-  ];
+    ...groupBy(all, ({ code, severity, summary }) => [code, severity, summary].join()).values(),
+  ].flatMap((same): KnownFinding[] => {
+    const once = same.filter(
+      ({ device }, index) => same.findIndex((other) => other.device === device) === index,
+    );
+    return once.length === onGpus.length ? [{ ...same[0], device: null }] : once;
+  });
 }
 
-export function judgeProgram(
-  machine: Machine,
-  program: ProgramFacts,
-  install: PythonInstall | null,
-  torchRun: TorchRun | null = null,
-): ProgramJudgement {
-  const target = targetOf(machine);
-  const read = program.packages.filter(hasBinaries);
-  const mismatches = install ? mismatchesIn(install, read) : [];
-  const fromBinaries = read.flatMap((inspected) => {
-    if (!target || (inspected.name === 'torch' && torchHasDecided(torchRun))) return [];
-    const found = packageFindings({ machine, target, program, install, inspected });
-    // One framework often comes along only to load another's data.
-    const isBystander =
-      inspected.lacksCuda &&
-      inspected.name !== 'onnxruntime-gpu' &&
-      install !== null &&
-      hasGpuFramework(install, inspected.name);
-    return found.map((each) => ({
+function shortened(evidence: string[]): string[] {
+  const more = evidence.length - MOST_EVIDENCE_LINES + 1;
+  return more > 1 ? [...evidence.slice(0, MOST_EVIDENCE_LINES - 1), `and ${more} more lines`] : evidence;
+}
+
+export function judgeProgram(machine: Machine, program: ProgramFacts): ProgramJudgement {
+  const gpus = machine.gpus.filter(({ chosen }) => chosen);
+  const hardware = hardwareOf(machine, gpus);
+  const torch = program.packages.find(({ known }) => known === 'torch');
+  const forUser = (found: KnownFinding): KnownFinding => ({
+    ...found,
+    evidence: shortened(found.evidence),
+    situation: { ...situationOfProgram(program), ...found.situation },
+  });
+  const packages: PackageJudgement[] = [];
+  for (const inspected of program.packages) {
+    const subject = hardware && {
+      machine,
+      hardware,
+      program,
       inspected,
-      found: isBystander ? { ...each, severity: 'info' as const } : each,
-    }));
-  });
-  // A fault of torch's own, or a mismatch that the metadata shows, is met again in the binaries of its extensions.
-  const torchFails =
-    fromBinaries.some(({ inspected, found }) => inspected.name === 'torch' && found.severity === 'fail') ||
-    install?.torch?.cuda === null;
-  const confirmed = new Set<KnownFinding>();
-  const distinct = fromBinaries.flatMap(({ inspected, found }) => {
-    if (!entryOf(inspected)?.extendsTorch) return found;
-    const cause = mismatches.find((mismatch) => mismatch.about === inspected.name);
-    if (cause && found.severity === 'fail') confirmed.add(cause);
-    return cause || torchFails ? [] : found;
-  });
-  const findings = [
-    ...mismatches.map((found): KnownFinding =>
-      confirmed.has(found) ? { ...found, severity: 'fail' } : found,
-    ),
-    ...distinct,
-    ...(install ? predictions(machine, install, read, torchRun) : []),
-    ...(program.unread === null
-      ? []
-      : [
-          finding('program-unreadable', {
-            severity: 'info',
-            summary: `Cannot tell whether ${program.path} will use the GPU: ${program.unread}`,
-          }),
-        ]),
-  ];
-  const situation: Partial<Situation> = {
-    ...(program.nodeInstaller && { nodeInstaller: [program.nodeInstaller] }),
-    ...(install?.installer && { pythonInstaller: [install.installer] }),
-  };
-  // The packages' own version files show these two, so they are certain enough to fail what `--program` names.
-  const isCertain = ({ code }: KnownFinding) =>
-    program.python !== undefined && ['cpu-only-build', 'driver-too-old'].includes(code);
-  const severityOf = (found: KnownFinding) => {
-    if (found.severity === 'info') return 'info';
-    return program.named && (found.severity === 'fail' || isCertain(found)) ? 'fail' : 'warn';
-  };
+      entry: knownPackage(inspected),
+      torch,
+    };
+    const ofTorch = packages.find((each) => each.inspected === torch)?.onGpus;
+    const onGpus = subject
+      ? gpus.map((gpu, index) => fitOn(subject, gpu, ofTorch?.[index]?.fits === false))
+      : [];
+    packages.push({ inspected, onGpus, findings: findingsOf(onGpus).map(forUser) });
+  }
+  const unread = program.unread === null ? [] : [cannotTell(program.path, program.unread)];
+  return { program, packages, findings: [...overwrittenIn(program, torch), ...unread].map(forUser) };
+}
+
+function asData({ gpus, facts }: Machine, { inspected, onGpus }: PackageJudgement): Program {
+  const { name, version, path, cuda, trials } = inspected;
+  const targetsOf = (builds: ProgramBuild[]) =>
+    distinctTargets(builds.flatMap(({ code }) => code.flatMap(({ modules }) => modules ?? [])));
+  const spelt = targetsOf(inspected.builds).map(
+    ({ kind, capability, suffix }) => `${kind === 'ptx' ? 'compute' : 'sm'}_${capability}${suffix ?? ''}`,
+  );
+  const [least] = inspected.builds
+    .filter(({ cudaMajor }) => cudaMajor)
+    .sort((a, b) => (a.cudaMajor ?? 0) - (b.cudaMajor ?? 0));
+  const cudaMajor = least?.cudaMajor ?? (cuda ? majorOf(cuda) : null);
+  const missingFrom = (build?: ProgramBuild) => build?.linkage?.missing.map((library) => library.name) ?? [];
+  // With no GPU to choose a build, the one that lacks least is shown. The driver's own libraries are then absent anyway.
+  const [fewest = []] = inspected.builds.map(missingFrom).sort((a, b) => a.length - b.length);
+  const chosen = onGpus.flatMap(({ build }) => build ?? []);
+  const missing =
+    chosen.length > 0
+      ? chosen.flatMap(missingFrom)
+      : fewest.filter((each) => facts.cuda.library?.ok === true || !isDriverLibrary(each));
   return {
-    findings: findings.map((found) => ({ ...found, situation, severity: severityOf(found) })),
-    packages: describe(machine, install, read),
+    name,
+    version,
+    path,
+    tried: trials.some(
+      ({ reached, error, ending }) => reached !== 'nothing' || error !== null || ending.kind === 'killed',
+    ),
+    targets: [...new Set(spelt)],
+    minCuda: cudaMajor === null ? null : minCudaOf(cudaMajor, targetsOf(least ? [least] : [])),
+    missingLibraries: [...new Set(missing)],
+    devices: gpus
+      .filter((gpu) => gpu.chosen)
+      .map(({ id }, index) => ({
+        id,
+        fits: onGpus[index]?.fits ?? null,
+        backend: onGpus[index]?.backend ?? null,
+      })),
   };
+}
+
+/** The report's `programs`. */
+export function programsOf(machine: Machine): Program[] {
+  return (machine.facts.host.programs ?? [])
+    .flatMap((program) => judgeProgram(machine, program).packages)
+    .map((judgement) => asData(machine, judgement));
 }

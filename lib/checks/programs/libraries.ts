@@ -5,7 +5,7 @@ import type { MissingLibrary, ProgramBuild, UnfitLibrary } from '../../model/fac
 import { finding, type KnownFinding } from '../../problems/finding';
 import { isDriverLibrary, toolkitStemOf } from '../../programs/nvidia-libraries';
 import { stepsToAddLibraries } from './fix-steps';
-import { entryOf, nameWithVersion, type Subject } from './subject';
+import { nameWithVersion, type Subject } from './subject';
 
 const VISUAL_CPP_RUNTIME = /^(msvcp|vcruntime|vcomp|concrt)140/i;
 const NAMES_IN_SUMMARY = 3;
@@ -23,19 +23,23 @@ function describeMissing({ name, installedIn }: MissingLibrary): string {
 }
 
 function missingFromToolkit(subject: Subject, build: ProgramBuild, missing: MissingLibrary[]): KnownFinding {
-  const { inspected, install } = subject;
+  const { inspected, entry, program, torch } = subject;
   const folders = [...new Set(missing.flatMap(({ installedIn }) => installedIn ?? []))];
   const absent = missing.flatMap(({ name, installedIn }) => (installedIn === null ? name : []));
   const inWheels =
     absent.length === 0 &&
-    folders.every((folder) => install?.folders?.some((site) => folder.startsWith(site)));
+    folders.every((folder) => program.python?.folders.some((site) => folder.startsWith(site)));
   // Importing torch loads the wheels' libraries, and the loader then has them for every other package.
-  const comesWithTorch = inWheels && Boolean(install?.torch?.cuda);
+  const comesWithTorch = inWheels && torch?.cuda !== undefined && torch !== inspected;
+  // On the whole shell's path, conda's own copies of libraries such as OpenSSL would break the system's programs.
+  const search = missing.some(({ isInConda }) => isInConda)
+    ? 'search-folder-for-program'
+    : 'search-library-folder';
   const steps: FixStep[] = [
     ...(folders.length > 0
-      ? [step('search-library-folder', { folders: folders.join(':'), pathEnding: `;${folders.join(';')}` })]
+      ? [step(search, { folders: folders.join(':'), pathEnding: `;${folders.join(';')}` })]
       : []),
-    ...(inWheels && inspected.name === 'onnxruntime-gpu' ? (['preload-onnxruntime-libraries'] as const) : []),
+    ...(inWheels && entry.stepToFindWheels ? [entry.stepToFindWheels] : []),
     ...(absent.length > 0 ? stepsToAddLibraries(subject, absent, build.cudaMajor) : []),
   ];
   return finding('cuda-library-missing', {
@@ -49,17 +53,20 @@ function missingFromToolkit(subject: Subject, build: ProgramBuild, missing: Miss
 }
 
 /** The program that loads a library may bring what the library lacks, unless we know that it does not. */
-function missingOthers({ inspected }: Subject, build: ProgramBuild, missing: MissingLibrary[]): KnownFinding {
-  const entry = entryOf(inspected);
-  const isCertain = build.isExecutable || (entry !== undefined && entry.kind !== 'python');
-  const others = missing.flatMap(({ name }) => (VISUAL_CPP_RUNTIME.test(name) ? [] : name));
+function missingOthers(
+  { inspected, entry }: Subject,
+  build: ProgramBuild,
+  missing: MissingLibrary[],
+): KnownFinding {
+  const isCertain = build.isExecutable || (inspected.known !== null && entry.kind !== 'python');
+  const others = missing.filter(({ name }) => !VISUAL_CPP_RUNTIME.test(name));
   return finding('program-unusable', {
     ...(!isCertain && { severity: 'info' }),
     summary: `${nameWithVersion(inspected)} ${isCertain ? 'cannot load' : 'loads only where the program has already loaded'} ${listed(missing)}`,
     evidence: missing.map(describeMissing),
     steps: [
       ...(others.length < missing.length ? (['install-visual-cpp-runtime'] as const) : []),
-      ...(others.length > 0 ? [step('install-system-libraries', { names: others.join(', ') })] : []),
+      ...(others.length > 0 ? [step('install-system-libraries', { names: listed(others) })] : []),
     ],
   });
 }
@@ -99,7 +106,7 @@ function unfitLibrary(subject: Subject, library: UnfitLibrary): KnownFinding {
 
 export function libraryFindings(subject: Subject, build: ProgramBuild): KnownFinding[] {
   const { missing = [], unfit = [], lackedByTorch = [] } = build.linkage ?? {};
-  const { inspected, install } = subject;
+  const { inspected, entry, torch } = subject;
   const label = nameWithVersion(inspected);
   const fromDriver = missing.filter(({ name }) => isDriverLibrary(name));
   const fromToolkit = missing.filter(({ name }) => toolkitStemOf(name) !== null);
@@ -114,13 +121,12 @@ export function libraryFindings(subject: Subject, build: ProgramBuild): KnownFin
     );
   if (fromToolkit.length > 0) findings.push(missingFromToolkit(subject, build, fromToolkit));
   if (others.length > 0) findings.push(missingOthers(subject, build, others));
-  if (install?.torch && entryOf(inspected)?.extendsTorch && lackedByTorch.length > 0) {
-    const torch = install.torch.version;
+  if (torch?.version && entry.extendsTorch && lackedByTorch.length > 0) {
     findings.push(
       finding('package-mismatch', {
-        summary: `${label} was built for another torch than ${torch}`,
+        summary: `${label} was built for another torch than ${torch.version}`,
         evidence: [`this torch lacks ${lackedByTorch.join(', ')}`],
-        steps: [step('install-build-for-torch', { name: inspected.name, torch })],
+        steps: [step('install-build-for-torch', { name: inspected.name, torch: torch.version })],
       }),
     );
   }

@@ -1,55 +1,150 @@
+// The three checks that report what the judge of programs has found.
 import type { ProgramFacts } from '../../model/facts/programs';
+import { groupBy } from '../../model/group-by';
 import type { Machine } from '../../model/machine';
+import { counted } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { judged, notApplicable, unreadable, blockReady, type Check } from '../check';
-import { judgeProgram, type ProgramJudgement } from './judge-program';
+import { describeEnding } from '../../programs/child';
+import { blockReady, judged, notApplicable, notRun, unreadable, type Check, type Judgement } from '../check';
+import { cannotTell } from './binaries';
+import { judgeProgram, type PackageJudgement, type ProgramJudgement } from './judge-program';
+import { nameWithVersion } from './subject';
 
-function judgeOne(machine: Machine, program: ProgramFacts): ProgramJudgement {
-  const { path, kind, named } = program;
+const isTorch = ({ inspected }: PackageJudgement) => inspected.known === 'torch';
+/** The findings of such a package are those of the `torch` check. */
+const isTriedTorch = (each: PackageJudgement) => isTorch(each) && each.onGpus.some(({ trial }) => trial);
+const isUnreadable = ({ code }: KnownFinding) => code === 'program-unreadable';
+const computedOn = ({ inspected }: PackageJudgement) =>
+  inspected.trials.filter(({ reached }) => reached === 'computed');
+
+function howJudged(judgement: PackageJudgement): string {
+  const { inspected, onGpus } = judgement;
+  if (onGpus.some(({ backend }) => backend === 'vulkan')) return 'through Vulkan';
+  if (inspected.withoutCuda) return 'no CUDA';
+  if (computedOn(judgement).length > 0) return 'computed on the GPU';
+  return inspected.trials.some(({ failed }) => !failed) ? 'loaded, computed nothing' : 'read, not run';
+}
+
+/** Null where nothing was learnt of any package. */
+function describe({ program, packages }: ProgramJudgement): string | null {
+  const known = packages.filter(
+    ({ inspected: { builds, cuda, withoutCuda, trials } }) =>
+      builds.length + trials.length > 0 || (cuda ?? withoutCuda),
+  );
+  const label = ({ inspected }: PackageJudgement) =>
+    program.kind === 'binary' ? program.path : nameWithVersion(inspected);
+  const groups = [...groupBy(known, howJudged)].map(
+    ([how, same]) => `${same.map(label).join(', ')} (${how})`,
+  );
+  const lead = program.kind === 'binary' ? '' : `${program.python?.executable ?? program.path}: `;
+  return groups.length > 0 ? lead + groups.join('; ') : null;
+}
+
+/** Why a trial that the options asked for has no result. */
+function unfinishedTrialOf(program: ProgramFacts, { inspected, onGpus }: PackageJudgement): string[] {
+  const unfinished = inspected.trials.find(
+    (each) => each.device !== null && !onGpus.some(({ trial }) => trial === each),
+  );
+  return unfinished && program.tries === 'always'
+    ? [`${inspected.name} ${describeEnding(unfinished.ending)}`]
+    : [];
+}
+
+function findingsIn(judgement: ProgramJudgement): KnownFinding[] {
+  const { path, kind, named, check, python, unread } = judgement.program;
   if (kind === 'absent')
-    return {
-      findings: [finding('program-unusable', { summary: `The program ${path} was not found` })],
-      packages: [],
-    };
-  const judgement = judgeProgram(machine, program, program.python ?? null);
-  if (!named || judgement.packages.length > 0 || judgement.findings.length > 0) return judgement;
+    return [finding('program-unusable', { summary: `The program ${path} was not found` })];
+  if (kind === 'python' && named && check === 'python' && !python)
+    return [finding('python-unusable', { evidence: [unread ?? ''] })];
+  const found = [
+    ...judgement.findings,
+    ...judgement.packages.flatMap((each) => (isTriedTorch(each) ? [] : each.findings)),
+  ];
+  if (!named || check === 'python' || found.length > 0 || describe(judgement) !== null) return found;
   const reason =
     kind === 'binary'
       ? 'it holds no GPU code and links to no CUDA library'
       : 'it has no GPU package that gpu-doctor knows';
-  const summary = `Cannot tell whether ${path} will use the GPU: ${reason}`;
-  return { findings: [finding('program-unreadable', { severity: 'info', summary })], packages: [] };
+  return [cannotTell(path, reason)];
 }
 
-const cannotTell = ({ code }: KnownFinding) => code === 'program-unreadable';
+function judgeAll(machine: Machine, check: ProgramFacts['check'], wasNamed: boolean): Judgement {
+  const { programs } = machine.facts.host;
+  if (!programs) return (wasNamed ? blockReady : unreadable)('the programs were not read in time');
+  const results = programs
+    .filter((program) => program.check === check)
+    .map((program) => judgeProgram(machine, program));
+  const [only] = results;
+  if (check === 'python' && only && !only.program.python && !only.program.named)
+    return unreadable(only.program.unread ?? '');
+  const findings = results.flatMap(findingsIn);
+  const summary = results.flatMap((result) => describe(result) ?? []).join('; ');
+  const judgement = judged(findings, summary);
+  const [unfinished] = results.flatMap(({ program, packages }) =>
+    packages.flatMap((each) => (isTorch(each) ? [] : unfinishedTrialOf(program, each))),
+  );
+  if (unfinished && judgement.status !== 'fail') return blockReady(unfinished, ...findings);
+  if (judgement.status !== 'pass') return judgement;
+  const torches = results.flatMap(({ packages }) => packages.filter(isTriedTorch));
+  if (judged(torches.flatMap((each) => each.findings)).status !== 'pass')
+    return notApplicable('see the torch check', ...findings);
+  const unknown = findings.find(isUnreadable);
+  if (!unknown)
+    return summary
+      ? judgement
+      : notApplicable(`${only?.program.python?.executable ?? 'the job'} has no GPU package`);
+  // What was named must be shown to fit, unless it shows no use of the GPU at all.
+  const isOpen = results.some(
+    (result) =>
+      result.program.named &&
+      findingsIn(result).some(isUnreadable) &&
+      (describe(result) ?? result.program.unread) !== null,
+  );
+  return (isOpen ? blockReady : unreadable)(unknown.summary, ...findings);
+}
+
+export const pythonCheck: Check = {
+  scope: 'machine',
+  applies: ({ python }) => python !== 'none',
+  judge: (machine) => judgeAll(machine, 'python', machine.settings.python !== null),
+};
 
 export const programsCheck: Check = {
   scope: 'machine',
   applies: ({ program }) => program?.length !== 0,
   stated: ({ program }) => program !== undefined,
+  judge: (machine) => judgeAll(machine, 'programs', machine.settings.program !== undefined),
+};
+
+export const torchCheck: Check = {
+  scope: 'machine',
+  applies: ({ python, program = [], tryPrograms = false }) =>
+    python !== 'none' || (tryPrograms && program.length > 0),
   judge(machine) {
-    const { programs } = machine.facts.host;
-    if (!programs)
-      return machine.settings.program
-        ? blockReady('the programs were not read in time')
-        : notApplicable('no program was chosen');
-    const results = programs.map((program) => ({ program, ...judgeOne(machine, program) }));
-    const findings = results.flatMap((result) => result.findings);
-    const read = results.filter(({ packages }) => packages.length > 0);
-    const summary = read
-      .map(({ program, packages }) =>
-        program.kind === 'binary' ? program.path : `${program.path}: ${packages.join(', ')}`,
-      )
-      .join('; ');
-    const judgement = judged(findings, `${summary} (read, not run)`);
-    if (judgement.status !== 'pass') return judgement;
-    const [unknown] = findings.filter(cannotTell);
-    if (!unknown) return read.length > 0 ? judgement : notApplicable('no GPU package was found');
-    // What was named must be shown to fit, unless it shows no use of the GPU at all.
-    const isOpen = results.some(
-      ({ program, packages, findings: own }) =>
-        program.named && own.some(cannotTell) && (packages.length > 0 || program.unread !== null),
+    const all = (machine.facts.host.programs ?? []).flatMap((program) =>
+      judgeProgram(machine, program)
+        .packages.filter(isTorch)
+        .map((torch) => ({ program, torch })),
     );
-    return (isOpen ? blockReady : unreadable)(unknown.summary, ...findings);
+    if (all.length === 0) return notApplicable('no torch to run');
+    const tried = all.map(({ torch }) => torch).filter(isTriedTorch);
+    const findings = tried.flatMap((each) => each.findings);
+    const passed = tried
+      .filter((each) => computedOn(each).length > 0)
+      .map(
+        (each) =>
+          `${nameWithVersion(each.inspected)} got the right mean on ${counted(computedOn(each).length, 'GPU')}`,
+      );
+    const judgement = judged(findings, passed.join('; '));
+    const [unfinished] = all.flatMap(({ program, torch }) => unfinishedTrialOf(program, torch));
+    if (unfinished && judgement.status !== 'fail') return blockReady(unfinished, ...findings);
+    if (judgement.status !== 'pass' || passed.length > 0) return judgement;
+    if (all.every(({ torch }) => torch.inspected.withoutCuda))
+      return notApplicable('this torch has no CUDA', ...findings);
+    const wasAsked = all.some(({ program }) => program.tries === 'always');
+    return {
+      ...notRun(wasAsked ? 'no GPU was free to run it on' : 'not run; `--try-programs` runs it'),
+      findings,
+    };
   },
 };

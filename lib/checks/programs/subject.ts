@@ -1,23 +1,29 @@
-import type { InspectedPackage, ProgramFacts } from '../../model/facts/programs';
-import type { PythonInstall } from '../../model/facts/python';
+import type { InspectedPackage, ProgramBuild } from '../../model/facts/programs';
 import type { Machine } from '../../model/machine';
-import { knownPackage, type KnownPackage } from '../../programs/known-packages';
-import type { Target } from '../python/wheels';
+import type { Backend } from '../../model/report';
+import type { KnownFinding } from '../../problems/finding';
+import type { Installation } from '../../programs/install-steps';
+import type { KnownPackage } from '../../programs/known-packages';
 
 /** One package under judgement, with all that surrounds it. */
-export interface Subject {
+export interface Subject extends Installation {
   machine: Machine;
-  target: Target;
-  program: ProgramFacts;
-  /** The Python environment that holds it. */
-  install: PythonInstall | null;
-  inspected: InspectedPackage;
+  entry: KnownPackage;
+  /** The torch of its environment. */
+  torch: InspectedPackage | undefined;
 }
 
-export function entryOf({ known, name }: InspectedPackage): KnownPackage | undefined {
-  return known ? knownPackage(name) : undefined;
+/** What one package would do on one GPU. Its obstacles are failures, as for a program that was named. */
+export interface Fit {
+  fits: boolean | null;
+  backend: Backend | null;
+  findings: KnownFinding[];
+  /** The build that it would take, or that comes nearest to working. */
+  build?: ProgramBuild | undefined;
 }
 
-export function nameWithVersion({ name, version }: InspectedPackage): string {
+export const isFailure = ({ severity }: KnownFinding) => severity === 'fail';
+
+export function nameWithVersion({ name, version }: Pick<InspectedPackage, 'name' | 'version'>): string {
   return version === null ? name : `${name} ${version}`;
 }

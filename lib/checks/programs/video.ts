@@ -10,7 +10,7 @@ const WITHOUT_ENCODER = [80, 90, 100, 103];
 
 /** For a binary that was built for this version of the NVENC API, or for an unknown one. */
 export function nvencFindings(
-  { machine: { facts }, target, program: { nvenc }, inspected: { name } }: Subject,
+  { machine: { facts }, hardware, program: { nvenc }, inspected: { name } }: Subject,
   needed: string | null,
 ): KnownFinding[] {
   if (!nvenc) return [];
@@ -52,8 +52,8 @@ export function nvencFindings(
       }),
     );
   if (
-    target.capabilities.length > 0 &&
-    target.capabilities.every((capability) => WITHOUT_ENCODER.includes(capability))
+    hardware.capabilities.length > 0 &&
+    hardware.capabilities.every((capability) => WITHOUT_ENCODER.includes(capability))
   )
     notes.push(
       finding('gpu-lacks-feature', {

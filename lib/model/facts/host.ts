@@ -2,7 +2,6 @@ import type { Outcome } from '../outcome';
 import type { CudaDevice, CudaLibrary } from './cuda';
 import type { EarlierBoots, KernelLog } from './kernel-log';
 import type { ProgramFacts } from './programs';
-import type { PythonFacts } from './python';
 import type { RdmaFacts } from './rdma';
 
 /** Reading it enters the driver, so only a worker may. */
@@ -118,7 +117,6 @@ export interface HostFacts {
   /** By number, for the NUMA nodes that are a GPU's memory and that can be read. */
   pageCacheBytes?: Record<string, number>;
   /** Null when no interpreter is to be judged. */
-  python: PythonFacts | null;
-  /** The other programs that were named or found. Absent from reports that earlier versions saved. */
-  programs?: ProgramFacts[];
+  /** The programs that were named or found. Null when the check ended before they were read. */
+  programs: ProgramFacts[] | null;
 }

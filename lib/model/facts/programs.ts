@@ -1,5 +1,5 @@
 import type { Outcome } from '../outcome';
-import type { PythonInstall } from './python';
+import type { Backend } from '../report';
 
 /** One architecture that a binary holds code for. */
 export interface CodeTarget {
@@ -12,16 +12,24 @@ export interface CodeTarget {
   version: string;
 }
 
+/** The modules of a binary that were compiled for one list of targets. */
+export interface CodeModules {
+  targets: CodeTarget[];
+  count: number;
+}
+
 export interface GpuCode {
   path: string;
   /** Null when its layout is not one that we know. */
-  targets: CodeTarget[] | null;
+  modules: CodeModules[] | null;
 }
 
 export interface MissingLibrary {
   name: string;
   /** A folder that holds it and that the loader does not search. */
   installedIn: string | null;
+  /** That folder is a conda environment's, which also holds its own copies of the system's libraries. */
+  isInConda: boolean;
 }
 
 /** A library that the loader finds, and that lacks functions which the program imports from it. */
@@ -57,31 +65,84 @@ export interface ProgramBuild {
   nvenc?: { apiVersion: string | null };
 }
 
-export interface InspectedPackage {
+/** How a child process ended. */
+export type Ending =
+  | { kind: 'exited'; status: number }
+  | { kind: 'killed'; signal: string }
+  | { kind: 'timed-out'; limitMs: number }
+  | { kind: 'not-started'; reason: string }
+  | { kind: 'interrupted' };
+
+/** One run of a package, in a process that could see one GPU or none. */
+export interface Trial {
+  device: string | null;
+  /** How far it got. It has `started` once it has a GPU, and `computed` once that has given the right mean. */
+  reached: 'nothing' | 'loaded' | 'started' | 'computed';
+  backend: Backend | null;
+  /** It threw, crashed or was ended before its last step. */
+  failed: boolean;
+  /** The first line of its exception. */
+  error: string | null;
+  /** The last line that it printed. */
+  lastOutput: string | null;
+  /** The code that the rules for logs give to its error. */
+  problem: string | null;
+  ending: Ending;
+}
+
+/** A package or a binary, as names and small files describe it. */
+export interface FoundPackage {
   /** A package's name, or the name of a file. */
   name: string;
   version: string | null;
-  /** Whether it was read as one of the packages or programs that we know. */
-  known: boolean;
-  folder: string;
-  /** Its CUDA builds. It tries each, so one that works is enough. */
-  builds: ProgramBuild[];
-  /** Its binaries are there, and none of them uses CUDA. */
-  lacksCuda: boolean;
+  /** The name under which it is known, or null for any other binary. */
+  known: string | null;
+  path: string;
+  /** The CUDA that it says it was built with: `12.6`, or only `12`. */
+  cuda?: string | undefined;
+  /** Present for a build that has no CUDA in it. It completes a sentence that begins with the package's name. */
+  withoutCuda?: string | undefined;
+  /** The version of torch that its metadata requires. */
+  requiredTorch?: string | undefined;
 }
 
-export type NodeInstaller = 'npm' | 'pnpm' | 'yarn';
+export interface InspectedPackage extends FoundPackage {
+  /** Its CUDA builds, in the order in which it tries them. */
+  builds: ProgramBuild[];
+  hasVulkanBuild: boolean;
+  trials: Trial[];
+}
+
+export interface PythonInstall {
+  /** As it is started, which for a virtual environment is not where its links lead. */
+  executable: string;
+  /** Such as `3.11`. */
+  version: string;
+  /** The versions of the GPU packages, by their names as PyPI normalises them. */
+  packages: Record<string, string>;
+  /** The folders that hold them. */
+  folders: string[];
+}
+
+export type Installer = 'pip' | 'uv' | 'conda' | 'mamba' | 'micromamba' | 'npm' | 'pnpm' | 'yarn';
 
 export interface ProgramFacts {
   path: string;
-  kind: 'node' | 'python' | 'binary' | 'absent';
+  kind: 'node' | 'python' | 'conda' | 'binary' | 'absent';
+  /** The check that reports on it. */
+  check: 'python' | 'programs';
   /** The options named it, so that it must work. */
   named: boolean;
+  /** When its code may be run: since the options ask for it, only to settle an obstacle that was read, or never. */
+  tries: 'always' | 'in-doubt' | 'never';
   packages: InspectedPackage[];
-  /** Why its binaries were not read. */
+  /** Why it, or its binaries, could not be read. */
   unread: string | null;
-  nodeInstaller?: NodeInstaller;
-  python?: PythonInstall;
+  /** The tool that manages its GPU packages. */
+  installer: Installer | null;
+  /** The root of its Python or conda environment. */
+  prefix: string | null;
+  python: PythonInstall | null;
   /** The driver's newest NVENC API version, asked for only when a package encodes. */
   nvenc?: Outcome<{ apiVersion: string }>;
   /** The job's LD_LIBRARY_PATH. */

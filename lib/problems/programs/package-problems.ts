@@ -109,10 +109,10 @@ export const PACKAGE_PROBLEMS = {
     searchText: [],
   },
   'framework-failed': {
-    title: 'torch cannot compute on the GPU',
+    title: 'A framework cannot compute on the GPU',
     blame: 'environment',
     meaning:
-      "The smallest GPU program fails in this Python environment although gpu-doctor's own kernels run, " +
+      "The smallest GPU program fails with this package although gpu-doctor's own kernels run, " +
       'so the fault is in the installed packages.',
     steps: ['find-package-conflicts', 'look-for-foreign-libraries', 'use-fresh-environment'],
     searchText: ['torch.cuda.is_available() returns False'],

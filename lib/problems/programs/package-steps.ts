@@ -40,7 +40,7 @@ export const PACKAGE_STEPS = {
     },
     {
       text: 'see which CUDA packages are installed',
-      command: 'conda list',
+      command: '{{conda}} list',
       when: { programs: ['torch', 'tensorflow', 'jax'], pythonInstaller: ['conda'] },
     },
   ],
@@ -58,7 +58,7 @@ export const PACKAGE_STEPS = {
     {
       text: 'look for packages that were damaged or overwritten',
       command: 'conda doctor',
-      when: { pythonInstaller: ['conda'] },
+      when: { pythonInstaller: ['conda'], condaTool: ['conda'] },
     },
   ],
   'use-fresh-environment': [{ text: 'install the same versions again in a new environment' }],

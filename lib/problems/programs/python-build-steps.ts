@@ -49,7 +49,7 @@ export const PYTHON_BUILD_STEPS = {
     },
     {
       text: INSTALL,
-      command: 'conda install --prefix {{prefix}} -c conda-forge {{condaSpecs}}',
+      command: '{{conda}} install --prefix {{prefix}} -c conda-forge {{condaSpecs}}',
       harm: REPLACES,
       when: { pythonInstaller: ['conda'] },
     },

@@ -34,6 +34,14 @@ export const PROGRAM_STEPS = {
       when: { os: ['windows'] },
     },
   ],
+  'search-folder-for-program': [
+    {
+      text: "put that folder on the library path of this program alone, since its other libraries can break the system's tools",
+      command: 'LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}{{folders}} COMMAND',
+      when: { os: LINUX_OR_WSL },
+    },
+    { text: 'activate the conda environment before you start the program', when: { os: ['windows'] } },
+  ],
   'preload-onnxruntime-libraries': [
     {
       isAlternative: true,
@@ -79,7 +87,7 @@ export const PROGRAM_STEPS = {
     },
     {
       text: ADD_LIBRARIES,
-      command: 'conda install --prefix {{prefix}} --freeze-installed -c conda-forge {{condaSpecs}}',
+      command: '{{conda}} install --prefix {{prefix}} --freeze-installed -c conda-forge {{condaSpecs}}',
       when: { pythonInstaller: ['conda'] },
     },
   ],

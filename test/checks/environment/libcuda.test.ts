@@ -1,5 +1,5 @@
 import { libcudaCheck } from '../../../lib/checks/environment/libcuda';
-import { DRIVER, libraryAt, notFound, ok, pythonOf, refused, verdictOf } from '../../support/host-facts';
+import { DRIVER, libraryAt, notFound, ok, programsWith, refused, verdictOf } from '../../support/host-facts';
 
 const absent = { library: notFound('libcuda.so'), init: null };
 const stub = { library: libraryAt('/cuda/stubs/libcuda.so'), init: refused('cuda', 'cuInit', 34) };
@@ -22,7 +22,7 @@ test.each([
   [stub, { sapien: '3' }, 'fail, fail stub-library'],
   [{ library: { ok: false, failure: { kind: 'interrupted' } } }, { sapien: '3' }, 'skip'],
 ])('%j with %j', (unversionedCuda, packages, brief) => {
-  expect(verdictOf(libcudaCheck, { host: { unversionedCuda, python: pythonOf({ packages }) } }).brief).toBe(
+  expect(verdictOf(libcudaCheck, { host: { unversionedCuda, programs: programsWith(packages) } }).brief).toBe(
     brief,
   );
 });

@@ -1,16 +1,16 @@
 import { sharedMemoryCheck } from '../../../lib/checks/environment/shared-memory';
-import { pythonOf, verdictOf } from '../../support/host-facts';
+import { programsWith, verdictOf } from '../../support/host-facts';
 
-const python = pythonOf({ torch: { version: '2.7.1', cuda: '12.6' } });
+const programs = programsWith({ torch: '2.7.1' });
 const sized = (mebibytes) => ({ totalBytes: mebibytes * 2 ** 20, freeBytes: mebibytes * 2 ** 20 });
 
 test.each([
-  ['docker', { shm: sized(64), python }, 'warn, warn shm-exhausted', /--shm-size/],
-  ['kubernetes', { shm: sized(64), python }, 'warn, warn shm-exhausted', /emptyDir/],
+  ['docker', { shm: sized(64), programs }, 'warn, warn shm-exhausted', /--shm-size/],
+  ['kubernetes', { shm: sized(64), programs }, 'warn, warn shm-exhausted', /emptyDir/],
   ['docker', { shm: sized(64) }, 'pass, info shm-exhausted', /64 MiB/],
-  ['docker', { shm: sized(256), python }, 'pass', /256 MiB/],
-  ['docker', { shm: sized(0), python }, 'pass', /shm/],
-  [null, { shm: sized(64), python }, 'pass', /64 MiB/],
+  ['docker', { shm: sized(256), programs }, 'pass', /256 MiB/],
+  ['docker', { shm: sized(0), programs }, 'pass', /shm/],
+  [null, { shm: sized(64), programs }, 'pass', /64 MiB/],
   ['docker', { shm: null }, 'skip', /could not/],
 ])('%#: in %s', (container, host, brief, words) => {
   expect(verdictOf(sharedMemoryCheck, { place: { container }, host })).toMatchObject({

@@ -1,5 +1,5 @@
-import { fitOf } from '../../../lib/checks/programs/gpu-code';
-import { readTargets } from '../../../lib/programs/fatbin';
+import { fitOf, fitOfModules, minCudaOf } from '../../../lib/checks/programs/gpu-code';
+import { distinctTargets, readModules } from '../../../lib/programs/fatbin';
 import { fatbinOf, inMemory } from '../../support/binaries';
 
 test.each([
@@ -22,5 +22,68 @@ test.each([
   ['compute_75@9.1 sm_86', 86, '13.0', 'machine-code'],
 ])('%s on capability %d with a driver for CUDA %s: %s', (spelt, gpu, cuda, fit) => {
   const bytes = fatbinOf(spelt.split(' '));
-  expect(fitOf(readTargets(inMemory(bytes), { offset: 0, size: bytes.length }), gpu, cuda)).toBe(fit);
+  expect(
+    fitOf(distinctTargets(readModules(inMemory(bytes), { offset: 0, size: bytes.length })), gpu, cuda),
+  ).toBe(fit);
+});
+
+/** Each pair is a number of modules and their targets. */
+function modulesOf(...pairs) {
+  const bytes = Buffer.concat(
+    pairs.flatMap(([count, spelt]) => Array(count).fill(fatbinOf(spelt.split(' ')))),
+  );
+  return readModules(inMemory(bytes), { offset: 0, size: bytes.length });
+}
+
+test.each([
+  [
+    [
+      [1, 'sm_52 compute_52@8.0'],
+      [29, 'sm_70 sm_80'],
+    ],
+    61,
+    'none',
+  ],
+  [
+    [
+      [1, 'sm_52 compute_52@8.0'],
+      [29, 'sm_70 sm_80'],
+    ],
+    120,
+    'none',
+  ],
+  [
+    [
+      [1, 'sm_52 compute_52@8.0'],
+      [29, 'sm_70 sm_80'],
+    ],
+    75,
+    'machine-code',
+  ],
+  [
+    [
+      [10, 'sm_75 sm_80'],
+      [30, 'sm_80'],
+    ],
+    75,
+    'machine-code',
+  ],
+  [
+    [
+      [1, 'sm_80'],
+      [40, 'sm_90a'],
+    ],
+    86,
+    'machine-code',
+  ],
+])('the modules %j on capability %d: %s', (pairs, gpu, fit) => {
+  expect(fitOfModules(modulesOf(...pairs), gpu, '12.8')).toBe(fit);
+});
+
+test.each([
+  ['sm_80 compute_80@8.4', '12.0'],
+  ['compute_80@8.4', '12.4'],
+  ['compute_80@8.7', '12.8'],
+])('%s from CUDA 12 needs a driver for %s', (spelt, cuda) => {
+  expect(minCudaOf(12, distinctTargets(modulesOf([1, spelt])))).toBe(cuda);
 });

@@ -8,6 +8,7 @@ const python = section({
   torch: v.strictObject({
     version: v.string(),
     cuda: v.optional(v.string()),
+    targets: v.optional(v.array(v.string())),
     onImport: v.optional(v.string()),
     onCuda: v.optional(v.string()),
   }),

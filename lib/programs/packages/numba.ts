@@ -1,0 +1,6 @@
+import type { KnownPackage } from '../known-packages';
+
+export default {
+  name: 'numba',
+  kind: 'python',
+} satisfies KnownPackage;

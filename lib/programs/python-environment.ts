@@ -1,0 +1,89 @@
+// Finds the GPU packages of a Python environment, from names and a few small files. Nothing is imported.
+import { join, resolve } from 'node:path';
+import { exists, listFolder, readText } from '../host/files';
+import type { PythonInstall } from '../model/facts/programs';
+import type { PackageToInspect } from './inspect';
+import { condaRecordsIn } from './installer';
+import { prefixOf, type Interpreter } from './interpreter';
+import { goesBy, moduleOf, packagesOfKind, type KnownPackage } from './known-packages';
+
+const METADATA = /^([^-]+)(?:-([^-]+))?(?:-py[\d.]+)?\.(?:dist-info|egg-info|egg-link)$/;
+
+/** A folder's entries, and after it those of the folders that its .pth files add, as editable installs do. */
+async function withAddedFolders(folder: string): Promise<{ folder: string; names: string[] }[]> {
+  const names = (await listFolder(folder)) ?? [];
+  const listings = [{ folder, names }];
+  for (const file of names.filter((name) => name.endsWith('.pth')).sort()) {
+    for (const line of (await readText(join(folder, file)))?.split('\n') ?? []) {
+      if (/^(#|import\s|\s*$)/.test(line)) continue;
+      const added = resolve(folder, line.trim());
+      listings.push({ folder: added, names: (await listFolder(added)) ?? [] });
+    }
+  }
+  return listings;
+}
+
+/** A pin that applies only with an extra or on some platform has a marker after it, and does not count. */
+async function requiredTorchOf(metadataFolder: string): Promise<string | undefined> {
+  const metadata = await readText(join(metadataFolder, 'METADATA'));
+  return /^Requires-Dist: torch ?\(?== ?(\d[\w.]*)(?:\+\w+)?\)?\r?$/m.exec(metadata ?? '')?.[1];
+}
+
+async function describe(
+  entry: KnownPackage,
+  install: PythonInstall,
+  metadataFolders: Map<string, string>,
+  condaRecords: string[],
+): Promise<PackageToInspect[]> {
+  const [name = '', metadata] = [...metadataFolders].find(([each]) => goesBy(entry, each)) ?? [];
+  const declared = await entry.declared?.(install, condaRecords);
+  if (metadata === undefined && !declared) return [];
+  const modules = install.folders.map((folder) => join(folder, moduleOf(entry)));
+  const found = {
+    name: entry.name,
+    version: install.packages[name] || null,
+    known: entry.name,
+    path: modules[(await Promise.all(modules.map(exists))).indexOf(true)] ?? metadata ?? '',
+    requiredTorch: entry.extendsTorch && metadata ? await requiredTorchOf(metadata) : undefined,
+    roots: [...install.folders, prefixOf(install.executable)],
+  };
+  return [{ ...found, ...declared }];
+}
+
+/** Only the known packages are recorded: the rest of an environment is its owner's business. */
+export async function readEnvironment({
+  executable,
+  version,
+  folders,
+}: Interpreter): Promise<{ install: PythonInstall; packages: PackageToInspect[] }> {
+  const entries = packagesOfKind('python');
+  const install: PythonInstall = { executable, version, packages: {}, folders: [] };
+  const metadataFolders = new Map<string, string>();
+  for (const { folder, names } of (await Promise.all(folders.map(withAddedFolders))).flat()) {
+    const before = metadataFolders.size;
+    for (const each of names) {
+      const [, spelling, packageVersion = ''] = METADATA.exec(each) ?? [];
+      const name = spelling?.toLowerCase().replace(/[_.]+/g, '-');
+      if (name === undefined || metadataFolders.has(name)) continue;
+      if (!entries.some((entry) => goesBy(entry, name) || entry.related?.test(name))) continue;
+      install.packages[name] = packageVersion;
+      metadataFolders.set(name, join(folder, each));
+    }
+    const holdsAny =
+      metadataFolders.size > before || entries.some((entry) => names.includes(moduleOf(entry)));
+    if (holdsAny && !install.folders.includes(folder)) install.folders.push(folder);
+  }
+  const records = await condaRecordsIn(prefixOf(executable));
+  const findAll = async (among: KnownPackage[]) =>
+    (await Promise.all(among.map((entry) => describe(entry, install, metadataFolders, records)))).flat();
+  const judged = entries.filter(({ builds }) => builds);
+  // An extension comes after what it extends.
+  const frameworks = await findAll(
+    judged.filter(({ extendsTorch, onlyAlone }) => !extendsTorch && !onlyAlone),
+  );
+  const hasCuda = frameworks.some(({ withoutCuda }) => !withoutCuda);
+  const others = await findAll(
+    judged.filter(({ extendsTorch, onlyAlone }) => extendsTorch ?? (onlyAlone && !hasCuda)),
+  );
+  return { install, packages: [...frameworks, ...others] };
+}
