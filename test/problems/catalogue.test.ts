@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { PROBLEMS } from '../../lib/problems/catalogue';
-import { codeOfCudaError, cudaErrorName } from '../../lib/problems/driver/cuda-errors';
+import { codeOfCudaError } from '../../lib/problems/driver/cuda-errors';
 import { finding } from '../../lib/problems/finding';
 import { describeXid, parseXidLine } from '../../lib/problems/hardware/xids';
 
@@ -25,11 +25,11 @@ test('a finding takes from the catalogue what it is not given', () => {
 });
 
 test.each([
-  [802, 'CUDA_ERROR_SYSTEM_NOT_READY', 'fabric-not-ready'],
-  [35, 'cudaErrorInsufficientDriver', 'driver-too-old'],
-  [12345, 'CUDA error 12345', 'driver-call-failed'],
-])('CUDA error %d', (number, name, code) => {
-  expect([cudaErrorName(number), codeOfCudaError(number)]).toEqual([name, code]);
+  [802, 'fabric-not-ready'],
+  [35, 'driver-too-old'],
+  [12345, 'driver-call-failed'],
+])('CUDA error %d', (number, code) => {
+  expect(codeOfCudaError(number)).toBe(code);
 });
 
 test.each([

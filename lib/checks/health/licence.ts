@@ -1,3 +1,4 @@
+import { isVgpu } from '../../inventory/platform';
 import type { Gpu } from '../../model/machine';
 import type { Failure } from '../../model/outcome';
 import { CUDA_ERROR } from '../../problems/driver/cuda-errors';
@@ -5,19 +6,14 @@ import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, notApplicable, pass, type Check } from '../check';
 import { healthOf, notRead } from './readings';
 
-const VGPU_GUEST = 2;
 const UNLICENSED = 'NVML says that the licence has not been obtained';
-
-export function isVirtualGpu(gpu: Gpu): boolean {
-  return healthOf(gpu)?.virtualization === VGPU_GUEST;
-}
 
 /** CUDA often refuses a vGPU that has no licence with "operation not supported", which names no cause. */
 export function licenceRefusal(gpu: Gpu, failure: Failure | null): KnownFinding | null {
   if (failure?.kind !== 'error' || failure.code !== CUDA_ERROR.NOT_SUPPORTED) return null;
   const licensed = healthOf(gpu)?.licensed ?? null;
   if (licensed === false) return finding('device-not-licensed', { evidence: [UNLICENSED] });
-  if (licensed || !isVirtualGpu(gpu)) return null;
+  if (licensed || !isVgpu(gpu)) return null;
   return finding('device-not-licensed', {
     summary: 'CUDA refuses the virtual GPU, which may have no licence',
     evidence: ['NVML says that this is a vGPU guest, and does not report its licence'],
@@ -30,13 +26,13 @@ export const licenceCheck: Check = {
     const health = healthOf(gpu);
     if (health?.licensed) return pass('licensed');
     if (health?.licensed === false) {
-      if (isVirtualGpu(gpu) || health.virtualization === null)
+      if (isVgpu(gpu) || health.virtualization === null)
         return judged([finding('device-not-licensed', { evidence: [UNLICENSED] })]);
       // A whole GPU under the vGPU driver runs at reduced capability, but CUDA is not switched off.
       const summary = 'The GPU runs under the vGPU driver, and has no licence';
       return judged([finding('device-not-licensed', { severity: 'warn', summary, evidence: [UNLICENSED] })]);
     }
-    return health && !isVirtualGpu(gpu)
+    return health && !isVgpu(gpu)
       ? notApplicable('this is not a virtual GPU')
       : notRead(machine, gpu, 'a licence', health?.unread.licensed);
   },

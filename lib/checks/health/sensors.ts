@@ -4,7 +4,7 @@ import type { HostFacts } from '../../model/facts/host';
 import type { NvmlSample } from '../../model/facts/nvml';
 import type { Gpu } from '../../model/machine';
 import { finding, type KnownFinding } from '../../problems/finding';
-import { isVirtualGpu } from './licence';
+import { isVgpu } from '../../inventory/platform';
 import { loggedFaults } from './readings';
 
 const SENSORS = ['smClockMHz', 'clockReasons', 'powerW', 'temperatureC'] as const;
@@ -26,7 +26,7 @@ export function sensorFinding(host: HostFacts, gpu: Gpu): KnownFinding | null {
     ...loggedFaults(host, gpu.pciBusId),
   ];
   // A sleeping laptop GPU gives such errors while healthy, and so may a GPU that another system's driver owns.
-  const mayBeNormal = isLaptopGpu(gpu) || isVirtualGpu(gpu) || host.place.wsl || gpu.cuda?.integrated;
+  const mayBeNormal = isLaptopGpu(gpu) || isVgpu(gpu) || host.place.wsl || gpu.cuda?.integrated;
   const clocksFailed = failed.includes('smClockMHz') || failed.includes('clockReasons');
   if (clocksFailed && failed.includes('powerW') && !mayBeNormal) {
     return finding('reset-required', {

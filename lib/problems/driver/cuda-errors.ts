@@ -106,12 +106,6 @@ export const CUDA_ERRORS: readonly CudaError[] = ROWS.map(([number, driver, runt
 
 const BY_NUMBER = new Map(CUDA_ERRORS.map((error) => [error.number, error]));
 
-/** The error's enum name. We keep our own, because a stub or an old driver cannot name its errors. */
-export function cudaErrorName(number: number): string {
-  const error = BY_NUMBER.get(number);
-  return error ? (error.driverName ?? error.runtimeName) : `CUDA error ${number}`;
-}
-
 /** The usual problem behind an error. For 999 that holds only while CUDA is starting. */
 export function codeOfCudaError(number: number): ProblemCode {
   return BY_NUMBER.get(number)?.code ?? 'driver-call-failed';
