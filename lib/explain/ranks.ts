@@ -1,5 +1,5 @@
 // In a distributed job, finds the rank that failed first, and those that stayed silent while the others timed out.
-import { compareOrder, isFatal, locate, type JobPlace, type JobMessage } from '../problems/logs/messages';
+import { compareOrder, isFatal, locate, type PlaceInLogs, type JobMessage } from '../problems/logs/messages';
 import { inOneMessage, isNcclError, type Incident } from '../problems/logs/incidents';
 import { localRankIn, rankOfFile } from '../problems/logs/prefixes';
 import { Repeats, type ScannedLog } from '../problems/logs/recorder';
@@ -28,9 +28,9 @@ function firstException(
   logs: readonly ScannedLog[],
   messages: readonly JobMessage[],
   nccl: Incident,
-): JobPlace | undefined {
+): PlaceInLogs | undefined {
   const waiting = ranksTimedOut([nccl]);
-  const cameFirst = (exception: JobPlace) => {
+  const cameFirst = (exception: PlaceInLogs) => {
     const distance = nccl.lead.offset - exception.offset;
     const isInSameLog = exception.logIndex === nccl.lead.logIndex;
     if (exception.rank === null)

@@ -7,7 +7,7 @@ import { PRESENT, type Message, type LogPlace, type ScannedLog } from './recorde
 import type { Clue, Meaning, Weight } from './rule';
 
 /** A place in one of several logs. */
-export interface JobPlace extends LogPlace {
+export interface PlaceInLogs extends LogPlace {
   log: ScannedLog;
   logIndex: number;
   time: string | null;
@@ -23,7 +23,8 @@ export interface JobPlace extends LogPlace {
 export type Consequence =
   'fatal' | 'recurring' | 'warning' | 'outlived' | 'earlier-run' | 'earlier-boot' | 'resolved';
 
-export interface JobMessage extends JobPlace, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks'> {
+export interface JobMessage
+  extends PlaceInLogs, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks'> {
   weight: Weight;
   consequence: Consequence;
   /** As the line spells it. */
@@ -37,13 +38,13 @@ export const isPast = ({ consequence }: JobMessage): boolean =>
   ['outlived', 'earlier-run', 'earlier-boot', 'resolved'].includes(consequence);
 
 /** Within a log by position. Between logs by time stamp, or else by their names. */
-export function compareOrder(a: JobPlace, b: JobPlace): number {
+export function compareOrder(a: PlaceInLogs, b: PlaceInLogs): number {
   if (a.logIndex === b.logIndex) return a.offset - b.offset;
   if (a.time === null || b.time === null || a.time === b.time) return a.logIndex - b.logIndex;
   return a.time < b.time ? -1 : 1;
 }
 
-export function locate(place: LogPlace, log: ScannedLog, logIndex: number): JobPlace {
+export function locate(place: LogPlace, log: ScannedLog, logIndex: number): PlaceInLogs {
   const { line, lineByReturns, offset, passage } = place;
   return {
     line,
