@@ -61,7 +61,11 @@ function devicesToTry(
   const fitsOf = (known: string | null) =>
     packages.find((each) => each.inspected.known === known)?.onGpus ?? [];
   const onGpus = fitsOf(inspected.known);
-  if (onGpus.length === 0 || (extendsTorch && fitsOf('torch').every(({ fits }) => fits === false))) return [];
+  if (
+    !onGpus.some(({ gpu }) => gpu.cuda) ||
+    (extendsTorch && fitsOf('torch').every(({ fits }) => fits === false))
+  )
+    return [];
   if (program.tries === 'always') {
     const ids = free().map(({ id }) => id);
     return trial?.compute && ids.length > 0 ? ids : [ids[0] ?? null];

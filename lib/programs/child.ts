@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { delimiter, isAbsolute } from 'node:path';
 import { createInterface } from 'node:readline';
+import { stripVTControlCharacters } from 'node:util';
 import { pathList } from '../host/files';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { afterRunningFor } from '../isolation/running-time';
@@ -53,14 +54,20 @@ export interface JobPlace {
   env: NodeJS.ProcessEnv;
 }
 
-/** An empty or a relative entry of a search path would load code from the working folder. */
-export function withoutWorkingFolder({ folder, env }: JobPlace): JobPlace {
-  const paths = ['PATH', 'PYTHONPATH', 'LD_LIBRARY_PATH'].filter((name) => env[name] !== undefined);
-  const absolute = (name: string) =>
-    pathList(env[name])
-      .filter((entry) => isAbsolute(entry))
-      .join(delimiter);
-  return { folder, env: { ...env, ...Object.fromEntries(paths.map((name) => [name, absolute(name)])) } };
+/** An empty or a relative entry of a search path would load code from the working folder. An empty one is never meant. */
+export function withoutWorkingFolder({ folder, env }: JobPlace, keepsRelative = false): JobPlace {
+  const kept = ['PATH', 'PYTHONPATH', 'LD_LIBRARY_PATH']
+    .filter((name) => env[name] !== undefined)
+    .map(
+      (name) =>
+        [
+          name,
+          pathList(env[name])
+            .filter((entry) => keepsRelative || isAbsolute(entry))
+            .join(delimiter),
+        ] as const,
+    );
+  return { folder, env: { ...env, ...Object.fromEntries(kept) } };
 }
 
 export interface ScriptOptions extends JobPlace {
@@ -105,7 +112,11 @@ export function runScript(command: string, body: string, options: ScriptOptions)
       signal.removeEventListener('abort', interrupt);
       for (const stream of child.stdio) stream?.destroy();
       child.unref();
-      resolve({ said, output: output.trim(), ending: ending ?? { kind: 'interrupted' } });
+      resolve({
+        said,
+        output: stripVTControlCharacters(output).trim(),
+        ending: ending ?? { kind: 'interrupted' },
+      });
     }
 
     function end(how: Ending): void {

@@ -87,7 +87,7 @@ export async function tryPackage(
   { place, stepTimeoutMs, signal }: TrialOptions,
 ): Promise<Trial | null> {
   const entry = knownPackage(found);
-  const { folder, env } = program.tries === 'always' ? place : withoutWorkingFolder(place);
+  const { folder, env } = withoutWorkingFolder(place, program.tries === 'always');
   const compute = device === null ? undefined : entry.trial?.compute;
   const file = join(found.path, entry.module ?? '');
   const isNode = entry.kind === 'node' && entry.module !== undefined && (await exists(file));

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { hasPython, makePython } from '../simulator/host/python.cjs';
+import { hasVulkan } from '../simulator/vulkan.cjs';
 import { fatbinOf, makeLibrary } from '../support/binaries';
 import { withLibrary } from '../support/library';
 import { checkOf, problemsOf, wordsOf } from '../support/report';
@@ -312,6 +313,23 @@ describe('node-llama-cpp', () => {
       'false null',
     ]);
   });
+
+  describeIf(hasVulkan(), 'apt-get install mesa-vulkan-drivers libvulkan-dev')(
+    'with its Vulkan build',
+    () => {
+      test.each([
+        ['nvidia', 'ready', 'true vulkan'],
+        ['lavapipe', 'not-ready', 'false cpu'],
+      ])('on the Vulkan driver %s', async (driver, verdict, fit) => {
+        const project = install({
+          ...UNLOADABLE,
+          'linux-x64-vulkan/bins/linux-x64-vulkan/libggml-vulkan.so': {},
+        });
+        const report = await judge(project, { extends: 'workstation', vulkan: { driver } });
+        expect([report.verdict, ...fitsOf(report)]).toEqual([verdict, fit]);
+      });
+    },
+  );
 
   test('is found in a packaged Electron application', async () => {
     const application = scratchFolder({ 'resources/app.asar': '' });

@@ -20,6 +20,19 @@ test.each([['passive'], ['quick'], ['standard'], ['deep', '--duration', '1']])(
 );
 
 describeOnMadeUpHosts('the screen of', () => {
+  test('a healthy GPU with many packages keeps to 14 lines', async () => {
+    const names =
+      'torchaudio xformers flash-attn vllm tensorflow ctranslate2 jaxlib jax-cuda12-plugin cupy-cuda12x';
+    const packages = {
+      ...Object.fromEntries(names.split(' ').map((name) => [name, '2.5.1'])),
+      torchvision: '0.20.1',
+    };
+    const python = { torch: { version: '2.5.1+cu121', cuda: '12.1' }, packages };
+    const screen = await screenOf({ extends: 'tiny', host: { python } }, '--try-programs');
+    expect(screen.trimEnd().split('\n').length).toBeLessThanOrEqual(14);
+    expect(screen).toMatch(/✓ Programs +torch \(tried\)\n/);
+  });
+
   test('a desktop', async () => {
     expect(await screenOf('desktop-geforce')).toBe(`gpu-doctor VERSION on gpu-node-07: quick level, TIME
 ✓ Driver      version 535.183.01, for CUDA up to 12.2

@@ -11,8 +11,9 @@ import { judgeProgram, type PackageJudgement, type ProgramJudgement } from './ju
 import { nameWithVersion } from './subject';
 
 const isTorch = ({ inspected }: PackageJudgement) => inspected.known === 'torch';
-/** The findings of such a package are those of the `torch` check. */
-const isTriedTorch = (each: PackageJudgement) => isTorch(each) && each.onGpus.some(({ trial }) => trial);
+/** The findings of a torch that was tried on a GPU are those of the `torch` check. */
+const isTriedTorch = (each: PackageJudgement) =>
+  isTorch(each) && each.onGpus.some(({ trial }) => trial?.device);
 const isUnreadable = ({ code }: KnownFinding) => code === 'program-unreadable';
 const computedOn = ({ inspected }: PackageJudgement) =>
   inspected.trials.filter(({ reached }) => reached === 'computed');

@@ -56,19 +56,19 @@ function failureOf(subject: Subject, trial: Trial, predicted: Fit): KnownFinding
   const evidence = evidenceOf(subject, trial);
   const isVague = VAGUE_PROBLEMS.includes(trial.problem);
   // What was read says more of the same obstacle, such as the folder that holds a library.
-  const read = predicted.findings
-    .filter(({ severity }) => severity !== 'info')
-    .find(
-      (found) =>
-        found.code === trial.problem || (isVague && (trial.reached !== 'nothing' || !isAboutCode(found))),
-    );
+  const hasLoaded = trial.reached !== 'nothing';
+  const explains = (found: KnownFinding) =>
+    found.code === trial.problem ||
+    (hasLoaded && found.code === 'cpu-only-build') ||
+    (isVague && (hasLoaded || !isAboutCode(found)));
+  const read = predicted.findings.find((found) => found.severity !== 'info' && explains(found));
   if (read) return { ...read, severity: 'fail', evidence: [...evidence, ...read.evidence] };
   const code = (trial.problem ?? 'framework-failed') as ProblemCode;
   const { title, blame, steps } = PROBLEMS[code];
   const label = nameWithVersion(subject.inspected);
   return finding(code, {
     summary: isVague
-      ? `${label} ${trial.reached === 'nothing' ? 'cannot be loaded' : 'cannot compute on the GPU'}`
+      ? `${label} ${hasLoaded ? 'cannot compute on the GPU' : 'cannot be loaded'}`
       : `${title}, so ${label} fails`,
     // Our own kernels have run, and the program is ours too.
     blame: blame === 'capacity' || blame === 'hardware' ? blame : 'environment',

@@ -60,12 +60,6 @@ test.each([
     'skip',
     /no GPU was free/,
   ],
-  [
-    fits,
-    { device: null, reached: 'nothing', error: 'ImportError: x' },
-    'fail, fail framework-failed',
-    /cannot be loaded/,
-  ],
 ])('%j ending %j', async (torch, trial, brief, words) => {
   const host = await hostWith({ torch, trials: { torch: [trialOf(trial)] } });
   expect(verdictOf(torchCheck, { host })).toMatchObject({ brief, text: expect.stringMatching(words) });
@@ -100,4 +94,12 @@ test('a JAX that finds no GPU is on the CPU', async () => {
   expect(programsOf(machineWith({ host }))[0].devices).toEqual([
     { id: uuidOf(0), fits: false, backend: 'cpu' },
   ]);
+});
+
+test.each([
+  [fits, { reached: 'nothing', error: 'ImportError: x' }, 'fail, fail framework-failed'],
+  [tooNew, { failed: false }, 'warn, warn driver-too-old'],
+])('with no GPU, loading %j and ending %j is for the python check to report', async (torch, trial, brief) => {
+  const host = await hostWith({ torch, trials: { torch: [trialOf({ device: null, ...trial })] } });
+  expect(verdictOf(pythonCheck, { host }).brief).toBe(brief);
 });
