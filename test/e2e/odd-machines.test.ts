@@ -23,7 +23,7 @@ describeOnMadeUpHosts('healthy but odd machines', () => {
     ['power-capped', 'throttling', 'pass', /power cap/],
     ['old-xid', 'xids', 'pass', /2 Xids/],
     ['remapped-rows', 'ecc', 'pass', /no uncorrected/],
-    ['newer-toolkit', 'python', 'pass', /CUDA 12.8/],
+    ['newer-toolkit', 'python', 'pass', /torch 2.8.0/],
   ])('%s', isReady);
 
   test('a GPU that is full of page cache has the memory that a job needs', async () => {
