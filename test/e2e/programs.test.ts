@@ -216,6 +216,24 @@ describeIf(hasPython(), 'apt-get install python3')('a Python environment', () =>
     expect(problemsOf(await judge(folder))).toEqual([]);
   });
 
+  test.each([
+    [{ 121: 'sm_89', 124: 'sm_75' }, []],
+    [{ 121: 'sm_75', 124: 'sm_89' }, ['fail no-kernel-image environment']],
+    [{ 124: 'sm_89' }, []],
+    [{ 118: 'sm_89' }, ['fail cpu-only-build environment']],
+  ])("bitsandbytes with the builds %j is judged by the one for torch's CUDA", async (builds, problems) => {
+    const libraries = Object.entries(builds).map(([cuda, target]) => [
+      `bitsandbytes/libbitsandbytes_cuda${cuda}.so`,
+      { targets: [target] },
+    ]);
+    const packages = { bitsandbytes: '0.45.0', triton: '3.1.0' };
+    const report = await judge(environment({ torch: TORCH, packages }, Object.fromEntries(libraries)).folder);
+    expect([problemsOf(report), report.programs.map(({ name }) => name)]).toEqual([
+      problems,
+      ['torch', 'bitsandbytes', 'triton'],
+    ]);
+  });
+
   test('JAX needs cuDNN, and takes the CPU without it', async () => {
     const { folder } = environment(
       { packages: { jaxlib: '0.7.2', 'jax-cuda12-pjrt': '0.7.2' } },
