@@ -4,7 +4,6 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { bundleCommand } from './bundle-command.mjs';
 import { packageList } from './package-list.mjs';
 
 const root = join(import.meta.dirname, '..');
@@ -21,15 +20,18 @@ const common = {
 };
 
 mkdirSync(dist, { recursive: true });
-const command = await bundleCommand(common, dist);
 const { metafile } = await build({
   ...common,
   entryPoints: {
     index: 'lib/index.ts',
-    cli: 'lib/cli/loader.ts',
+    cli: 'lib/cli/main.ts',
+    program: 'lib/cli/program.ts',
     worker: 'lib/worker.ts',
     addon: 'lib/probes/addon.ts',
   },
+  // The entry point starts CUDA before Node reads the rest of the command, with `require`, which is quicker.
+  external: ['./program.js'],
+  supported: { 'dynamic-import': false },
   outdir: 'dist',
   metafile: true,
 });
@@ -43,7 +45,7 @@ function notice(folder) {
   return `${name} ${version}\n\n${readFileSync(join(root, folder, licence), 'utf8').trim()}\n`;
 }
 
-const bundled = Object.keys({ ...metafile.inputs, ...command.inputs }).flatMap(
+const bundled = Object.keys(metafile.inputs).flatMap(
   (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
 );
 const notices = [

@@ -51,13 +51,7 @@ if (process.platform === 'linux' && isStale('build-cmake/built', ['native', 'CMa
   writeFileSync('build-cmake/built', '');
 }
 
-const sources = [
-  'lib',
-  'package.json',
-  'package-lock.json',
-  'scripts/bundle.mjs',
-  'scripts/bundle-command.mjs',
-];
+const sources = ['lib', 'package.json', 'package-lock.json', 'scripts/bundle.mjs'];
 if (process.argv.includes('--types') && isStale('dist/types/index.d.ts', sources)) {
   run('bundling, with type declarations', process.execPath, ['scripts/bundle.mjs', '--types']);
 } else if (isStale('dist/index.d.mts', sources)) {

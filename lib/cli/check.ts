@@ -5,10 +5,10 @@ import { exitCodeOf } from '../judge/exit-code';
 import { resolveOptions } from '../options/settings';
 import { REPORT_FORMATS } from '../render/formats';
 import { addCheckOptions, optionsFromFlags, type CheckFlags } from './check-options';
-import { COMMAND_NAMES, COMMANDS } from './commands';
 import { endAsInterrupted } from './interrupt';
 import { addOutputOptions, prepareOutput, type OutputFlags } from './output';
 import { progressLine } from './progress';
+import { COMMAND_NAMES } from './start-plan';
 import { addExamples, type Example } from './examples';
 
 async function check(flags: CheckFlags & OutputFlags): Promise<void> {
@@ -47,7 +47,7 @@ export function addCheckCommand(program: Command): void {
   // As the default command it is also handed misspelt commands, and its options are the program's.
   command.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
     if (word === undefined) return;
-    if (Object.hasOwn(COMMANDS, word))
+    if (COMMAND_NAMES.some((name) => name === word))
       command.error(`the command comes before its options: gpu-doctor ${word} ...`);
     command.error(`unknown command '${word}': the commands are ${COMMAND_NAMES.join(', ')}`);
   });

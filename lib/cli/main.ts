@@ -1,21 +1,33 @@
-// The first part of the command to run. It imports next to nothing, so that the CUDA worker starts before the rest loads.
+#!/usr/bin/env node
+// The command's entry point, built as dist/cli.js. It imports next to nothing, so that CUDA starts before the rest loads.
 import { version } from '../model/version';
-import { COMMANDS, planStart } from './commands';
+import { startCudaEarly } from '../probes/probe-worker';
+import { useCompileCache } from './compile-cache';
+import { planStart } from './start-plan';
 
-export async function main(args: string[]): Promise<void> {
+async function main(args: string[]): Promise<void> {
   if (args.length === 1 && (args[0] === '--version' || args[0] === '-V')) {
     console.log(version);
     return;
   }
 
-  const { commands, checksMachine } = planStart(args);
-  const endUnusedWorker = checksMachine
-    ? (await import('../probes/probe-worker.js')).startCudaWorkerEarly()
-    : undefined;
+  const { commands, early } = planStart(args);
+  const cuda = early && startCudaEarly(early);
   try {
+    useCompileCache();
+    // This is a bundle of its own, dist/program.js.
     const { runProgram } = await import('./program.js');
-    await runProgram(await Promise.all(commands.map((name) => COMMANDS[name]())));
+    await runProgram(commands, cuda);
   } finally {
-    endUnusedWorker?.();
+    // No check has closed it if the options were wrong.
+    void cuda?.worker.close();
   }
 }
+
+// Slurm warns a job with this signal, on which Node would open its debugger's port.
+process.on('SIGUSR1', () => undefined);
+
+main(process.argv.slice(2)).catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 2;
+});

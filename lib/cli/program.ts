@@ -3,8 +3,19 @@ import { Command, CommanderError } from 'commander';
 import { printable } from '../model/printable';
 import { version } from '../model/version';
 import { OptionError } from '../options/option-error';
+import { adoptEarlyCuda, type EarlyCuda } from '../probes/probe-worker';
 import { flagOf } from './check-options';
-import type { AddCommand } from './commands';
+import type { CommandName } from './start-plan';
+
+/** A command's modules are set up only when it is needed. */
+const COMMANDS: Record<CommandName, () => Promise<(program: Command) => void>> = {
+  check: async () => (await import('./check.js')).addCheckCommand,
+  explain: async () => (await import('./explain.js')).addExplainCommand,
+  run: async () => (await import('./run.js')).addRunCommand,
+  compare: async () => (await import('./compare.js')).addCompareCommand,
+  show: async () => (await import('./show.js')).addShowCommand,
+  list: async () => (await import('./list.js')).addListCommand,
+};
 
 /** The exit code for usage errors, and for errors in gpu-doctor itself. */
 const NO_VERDICT = 2;
@@ -13,7 +24,8 @@ function complain(message: string): void {
   console.error(`gpu-doctor: ${printable(message.trim().replace(/^error: /, ''))}`);
 }
 
-export async function runProgram(commands: readonly AddCommand[]): Promise<void> {
+export async function runProgram(commands: readonly CommandName[], cuda?: EarlyCuda): Promise<void> {
+  adoptEarlyCuda(cuda);
   const program = new Command('gpu-doctor')
     .description(
       'Says whether the NVIDIA GPUs here are ready, why not, and whether a crash was the code or the machine.',
@@ -22,7 +34,7 @@ export async function runProgram(commands: readonly AddCommand[]): Promise<void>
     .enablePositionalOptions()
     .configureOutput({ outputError: complain })
     .exitOverride();
-  for (const add of commands) add(program);
+  for (const name of commands) (await COMMANDS[name]())(program);
 
   // A reader that has gone, as after `| head`, must not change the exit code.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {

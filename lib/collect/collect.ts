@@ -35,6 +35,8 @@ async function collectQuick(
   // Our own CUDA worker would lock Vulkan out of an exclusive GPU, and each would take memory from the other.
   if (settings.minMemoryBytes !== null || gpus.some(({ cuda }) => isExclusive(cuda?.computeMode))) await core;
   if (started.length > 0 && wants('fences')) await guarded(facts, ['fences'], () => vulkan?.fences(gpus));
+  // The driver takes long to let a process go, which can pass while CUDA is still at work.
+  if (!reaches(settings.level, 'standard')) await guarded(facts, ['fences'], () => vulkan?.close());
   await core;
 }
 

@@ -59,21 +59,27 @@ function startProcess(role: string, env: Record<string, string> = {}): WorkerPro
   });
 }
 
-let earlyCudaProcess: WorkerProcess | undefined;
-
-/**
- * Starts the process of the first CUDA worker now, so that Node boots in it while the caller is still loading.
- * It loads no driver until a check asks it to. The returned function ends it if no check has taken it.
- */
-export function startCudaWorkerEarly(): () => void {
-  earlyCudaProcess = startProcess('cuda');
-  return () => void takeEarlyCudaProcess()?.close();
+export interface EarlyCuda {
+  worker: WorkerProcess;
+  /** The answer to `cudaStart`, and its partial answers, if the worker has been asked. */
+  started?: { outcome: Promise<Outcome<unknown>>; partials: unknown[] };
 }
 
-function takeEarlyCudaProcess(): WorkerProcess | undefined {
-  const taken = earlyCudaProcess;
-  earlyCudaProcess = undefined;
-  return taken;
+/** Starts the first CUDA worker now, so that Node and perhaps the driver start in it while the caller is still loading. */
+export function startCudaEarly(extent: 'worker' | 'driver'): EarlyCuda {
+  const worker = startProcess('cuda');
+  if (extent === 'worker') return { worker };
+  const partials: unknown[] = [];
+  const onPartial = (value: unknown) => partials.push(value);
+  const outcome = worker.request('cudaStart', {}, { stepLimitMs: START_UP_LIMIT_MS, onPartial });
+  return { worker, started: { outcome, partials } };
+}
+
+let earlyCuda: EarlyCuda | undefined;
+
+/** The next CUDA worker will be this one. */
+export function adoptEarlyCuda(early: EarlyCuda | undefined): void {
+  earlyCuda = early;
 }
 
 type PartialOf<Name extends ProbeName> = FactsOf<Name extends 'cudaStart' ? 'cudaLibrary' : Name>;
@@ -82,10 +88,13 @@ type PartialOf<Name extends ProbeName> = FactsOf<Name extends 'cudaStart' ? 'cud
 export class ProbeWorker {
   readonly #process: WorkerProcess;
   readonly #stepTimeoutMs: number | null;
+  readonly #started: EarlyCuda['started'];
 
   constructor({ role, env = {}, stepTimeoutMs, signal }: ProbeWorkerOptions) {
-    const early = role === 'cuda' && Object.keys(env).length === 0 ? takeEarlyCudaProcess() : undefined;
-    this.#process = early ?? startProcess(role, env);
+    const early = role === 'cuda' && Object.keys(env).length === 0 ? earlyCuda : undefined;
+    if (early) earlyCuda = undefined;
+    this.#started = early?.started;
+    this.#process = early?.worker ?? startProcess(role, env);
     this.#process.closeOnAbort(signal);
     this.#stepTimeoutMs = stepTimeoutMs;
   }
@@ -114,6 +123,11 @@ export class ProbeWorker {
     options: OptionsOf<Name>,
     onPartial?: (facts: PartialOf<Name>) => void,
   ): Promise<Outcome<FactsOf<Name>>> {
+    if (name === 'cudaStart' && this.#started) {
+      const { outcome, partials } = this.#started;
+      const passOn = () => partials.forEach((value) => onPartial?.(value as PartialOf<Name>));
+      return outcome.finally(passOn) as Promise<Outcome<FactsOf<Name>>>;
+    }
     return this.#process.request(name, options, {
       stepLimitMs:
         this.#stepTimeoutMs ?? (START_UP_PROBES.includes(name) ? START_UP_LIMIT_MS : STEP_LIMIT_MS),

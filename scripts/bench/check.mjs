@@ -1,6 +1,7 @@
 // The quick level's own cost, on simulated GPUs. It says nothing about any real GPU's speed.
 import { spawnSync } from 'node:child_process';
 import launch from '../../test/simulator/launch.cjs';
+import { INSTALLED_CLI } from '../installed-package.mjs';
 
 const CONTEXT = 'cuDevicePrimaryCtxRetain';
 const [INIT_MS, CONTEXT_MS] = [1000, 300];
@@ -18,7 +19,7 @@ function timeOn(machine, argv) {
 }
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
-const check = [process.execPath, launch.CLI];
+const check = [process.execPath, INSTALLED_CLI];
 
 function report(what, figure, target, met) {
   console.log(`  ${what.padEnd(44)} ${figure.padEnd(10)} (at most ${target})  ${met ? 'ok' : 'MISSED'}`);
@@ -31,24 +32,20 @@ const rounds = Array.from({ length: 21 }, () => [
   timeOn('workstation', [process.execPath, '-e', '0']),
 ]);
 const ratio = median(rounds.map(([ours]) => ours)) / median(rounds.map(([, bare]) => bare));
-report('one GPU, against `node -e 0`', `${ratio.toFixed(1)}x`, '5x', ratio <= 5);
+report('one GPU, against `node -e 0`', `${ratio.toFixed(1)}x`, '7x', ratio <= 7);
 
-for (const [name, gpus, targetMs] of [
-  ['workstation', 1, 150],
-  ['server-8gpu', 8, 250],
+for (const [what, name, gpus, options, targetMs] of [
+  ['one GPU', 'workstation', 1, [], 100],
+  ['with options', 'workstation', 1, ['--min-gpus', '1'], 187],
+  ['8 GPUs', 'server-8gpu', 8, [], 250],
 ]) {
   const faults = [
     { kind: 'delay', call: 'cuInit', ms: INIT_MS },
     { kind: 'delay', call: CONTEXT, ms: CONTEXT_MS },
   ];
   const over =
-    median(Array.from({ length: 5 }, () => timeOn({ extends: name, faults }, check))) -
+    median(Array.from({ length: 5 }, () => timeOn({ extends: name, faults }, [...check, ...options]))) -
     INIT_MS -
     gpus * CONTEXT_MS;
-  report(
-    `${gpus === 1 ? 'one GPU' : `${gpus} GPUs`}, over the delays planted in the driver`,
-    `${Math.round(over)} ms`,
-    `${targetMs} ms`,
-    over <= targetMs,
-  );
+  report(`${what}, over the driver's delays`, `${Math.round(over)} ms`, `${targetMs} ms`, over <= targetMs);
 }

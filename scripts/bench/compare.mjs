@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { INSTALLED_CLI } from '../installed-package.mjs';
 import { timeNode } from '../time-node.mjs';
 
 const root = join(import.meta.dirname, '../..');
@@ -48,8 +49,7 @@ function run(args, expected) {
 try {
   writeReports();
   console.log(`compare on ${count} eight-GPU reports, against reading and parsing them (best of ${ROUNDS})`);
-  const compare = (path) =>
-    run([join(root, 'dist/cli.js'), 'compare', path], /^ODD +n1\n[^]*reports: 1 odd\n$/m);
+  const compare = (path) => run([INSTALLED_CLI, 'compare', path], /^ODD +n1\n[^]*reports: 1 odd\n$/m);
   const rounds = Array.from({ length: ROUNDS }, () => ({
     baseline: run(['-e', READ_AND_PARSE], /^$/),
     'a folder': compare(reports),

@@ -4,6 +4,7 @@ import { closeSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync, wr
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { INSTALLED_CLI } from '../installed-package.mjs';
 import { timeNode } from '../time-node.mjs';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -66,7 +67,7 @@ try {
     const path = join(folder, 'job.log');
     writeLog(path, log);
     const rounds = Array.from({ length: ROUNDS }, () => ({
-      ours: run([join(root, 'dist/cli.js'), 'explain', '--json', path]),
+      ours: run([INSTALLED_CLI, 'explain', '--json', path]),
       baseline: log.target && run(['-e', COUNT_LINES, path]),
     }));
     if (JSON.parse(rounds[0].ours.stdout).findings.length === 0)

@@ -1,8 +1,9 @@
 // Times a job's output passing through `run` against `explain` reading the same bytes, and reads the peak memory.
-// Usage: node scripts/bench/run.mjs [MEGABYTES]   (default 1000)
+// Usage, once `npm run bench` has installed the package: node scripts/bench/run.mjs [MEGABYTES]   (default 1000)
 import { spawnSync } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import launch from '../../test/simulator/launch.cjs';
+import { INSTALLED_CLI } from '../installed-package.mjs';
 
 const megabytes = Number(process.argv[2] ?? 1000);
 const PRINT_PEAK =
@@ -12,7 +13,7 @@ const log = `${folder}/job.log`;
 
 function time(...args) {
   const began = performance.now();
-  const argv = [process.execPath, '--import', PRINT_PEAK, launch.CLI, ...args];
+  const argv = [process.execPath, '--import', PRINT_PEAK, INSTALLED_CLI, ...args];
   const { status, stderr } = spawnSync('sh', ['-c', '"$@" >/dev/null', 'sh', ...argv], {
     env,
     encoding: 'utf8',

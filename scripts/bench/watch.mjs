@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, truncateSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import launch from '../../test/simulator/launch.cjs';
+import { INSTALLED } from '../installed-package.mjs';
 
 const [WARM_UP_ROUNDS, ROUNDS] = [2000, 10_000];
 const MOST_GROWTH_MB = 10;
@@ -30,7 +31,7 @@ async function waitForRounds(count) {
 }
 
 async function measure() {
-  const { watch } = await import('../../dist/index.mjs');
+  const { watch } = await import(`${INSTALLED}/dist/index.mjs`);
   const reports = watch({ intervalMs: 1 });
   await reports.next();
   const waiting = reports.next();

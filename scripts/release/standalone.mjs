@@ -52,7 +52,7 @@ export async function buildStandalone(folder) {
   const parts = [
     ...scripts.map((name) => `dist/${name}`),
     `prebuilds/linux-${process.arch}/gpu_doctor.node`,
-    ...['dist/bytecode', 'LICENSE', 'examples', 'package.json', 'schema'],
+    ...['LICENSE', 'examples', 'package.json', 'schema'],
   ];
   for (const part of parts) cpSync(join(ROOT, part), join(folder, part), { recursive: true });
   copyFileSync(nodeLicence(), join(folder, 'LICENSE-node'));

@@ -1,25 +1,30 @@
-import { spawnSync } from 'node:child_process';
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { planStart } from '../../lib/cli/commands';
+import { chmodSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { privateFolderIn } from '../../lib/cli/compile-cache';
+import { planStart } from '../../lib/cli/start-plan';
 import { scratchFolder } from '../support/scratch';
 import { CLI, onMachine } from '../support/simulate';
 
-/** Preloaded into the command, it prints each script that is compiled and each worker that is started. */
+/** Preloaded into the command, it prints each worker that is started, its first request, and the loading of the rest. */
 const OBSERVER = `
-  const [vm, processes] = [require('node:vm'), require('node:child_process')];
+  const [Module, processes] = [require('node:module'), require('node:child_process')];
   const events = [];
-  vm.Script = class extends vm.Script {
-    constructor(source, options) {
-      super(source, options);
-      const sources = [...source.matchAll(/^\\/\\/ (\\S+\\.[jt]s)$/gm)].map(([, path]) => path);
-      events.push({ sources, fromBytecode: this.cachedDataRejected === false });
-    }
+  const load = Module.prototype.require;
+  Module.prototype.require = function (name) {
+    if (name === './program.js') events.push('program');
+    return load.call(this, name);
   };
   const { spawn } = processes;
   processes.spawn = (command, args, options) => {
-    if (args[0]?.endsWith('worker.js')) events.push({ worker: args[1] });
-    return spawn(command, args, options);
+    const child = spawn(command, args, options);
+    if (!args[0]?.endsWith('worker.js')) return child;
+    events.push(args[1]);
+    const { write } = child.stdin;
+    child.stdin.write = function (line) {
+      if (JSON.parse(line).name === 'cudaStart') events.push('cudaStart');
+      return write.call(this, line);
+    };
+    return child;
   };
   process.on('exit', () => console.error(JSON.stringify(events)));
 `;
@@ -28,74 +33,64 @@ async function observe(machine, ...args) {
   const observer = join(scratchFolder(), 'observer.js');
   writeFileSync(observer, OBSERVER);
   const result = await onMachine(machine, [process.execPath, '-r', observer, CLI, ...args]);
-  const events = JSON.parse(result.stderr.trim().split('\n').at(-1));
-  return {
-    ...result,
-    events,
-    sources: events.flatMap(({ sources }) => sources ?? []),
-    workers: events.flatMap(({ worker }) => worker ?? []),
-  };
+  return { ...result, events: JSON.parse(result.stderr.trim().split('\n').at(-1)) };
 }
 
 const EVERY_COMMAND = ['check', 'explain', 'run', 'compare', 'show', 'list'];
 
 test.each([
-  ['', ['check'], true],
-  ['--level standard', ['check'], true],
-  ['check --json', ['check'], true],
-  ['run -- python train.py --help', ['run'], true],
-  ['run --help', ['run'], false],
-  ['explain job.log', ['explain'], false],
-  ['--help', EVERY_COMMAND, false],
-  ['help run', EVERY_COMMAND, false],
-  ['constructor', EVERY_COMMAND, false],
-])('the command line "%s" loads %j', (line, commands, checksMachine) => {
-  expect(planStart(line.split(' ').filter(Boolean))).toEqual({ commands, checksMachine });
+  ['', ['check'], 'driver'],
+  ['--level standard', ['check'], 'worker'],
+  ['check --json', ['check'], 'driver'],
+  ['run -- python train.py --help', ['run'], 'driver'],
+  ['run --step-timeout 1s -- python', ['run'], 'worker'],
+  ['run --help', ['run'], undefined],
+  ['explain job.log', ['explain'], undefined],
+  ['--help', EVERY_COMMAND, undefined],
+  ['help run', EVERY_COMMAND, undefined],
+  ['constructor', EVERY_COMMAND, undefined],
+])('the command line "%s" loads %j', (line, commands, early) => {
+  expect(planStart(line.split(' ').filter(Boolean))).toEqual({ commands, early });
 });
 
-describe('a plain check', () => {
-  let run;
-  beforeAll(async () => {
-    run = await observe('workstation');
+test('a plain check starts the driver once, before it loads the rest, and needs only two workers', async () => {
+  expect(await observe('workstation')).toMatchObject({
+    status: 0,
+    events: ['cuda', 'cudaStart', 'program', 'nvml'],
   });
-
-  test('starts the CUDA worker before it loads the option parser or the checks', () => {
-    const before = run.events.slice(
-      0,
-      run.events.findIndex(({ worker }) => worker === 'cuda'),
-    );
-    expect(before.flatMap(({ sources }) => sources)).toContain('lib/cli/main.ts');
-    expect(before.flatMap(({ sources }) => sources).join()).not.toMatch(/commander|lib\/checks/);
-  });
-
-  test("loads none of the other commands' code", () => {
-    expect(run.sources).toContain('lib/checks/list.ts');
-    const foreign = /lib\/(explain|compare)\/|lib\/supervise\/supervise|valibot/;
-    expect(run.sources.filter((path) => foreign.test(path))).toEqual([]);
-  });
-
-  test('runs from the saved bytecode', () => {
-    expect(new Set(run.events.flatMap(({ fromBytecode }) => fromBytecode ?? []))).toEqual(new Set([true]));
-  });
+  expect(readFileSync(CLI, 'utf8')).not.toMatch(/commander|lib\/checks/);
 });
 
 test('a bad option ends the worker that was started early, before it has loaded a driver', async () => {
-  const { status, workers, calls } = await observe('tiny', '--level', 'thorough');
-  expect({ status, workers, calls }).toEqual({ status: 2, workers: ['cuda'], calls: [] });
+  const { status, events, calls } = await observe('tiny', '--level', 'thorough');
+  expect({ status, events, calls }).toEqual({ status: 2, events: ['cuda', 'program'], calls: [] });
 });
 
-test.each([
-  ['is missing', (file) => rmSync(file)],
-  ['comes from another version of V8', (file) => writeFileSync(file, readFileSync(file).fill(0, 4, 8))],
-])('the command works when its bytecode %s', (_, damage) => {
-  const dist = scratchFolder();
-  cpSync(dirname(CLI), dist, { recursive: true });
-  for (const name of readdirSync(join(dist, 'bytecode'), { recursive: true, encoding: 'utf8' }))
-    if (name.endsWith('.bin')) damage(join(dist, 'bytecode', name));
-  const { stdout } = spawnSync(process.execPath, [join(dist, 'cli.js'), 'list'], { encoding: 'utf8' });
-  expect(stdout).toMatch(/^kernels +quick/m);
-});
+describe('the folder of the compile cache', () => {
+  const user = process.geteuid();
+  const name = `gpu-doctor-cache-${user}`;
 
-test('an ordinary machine without a Vulkan driver needs only two workers', async () => {
-  expect((await observe('workstation')).workers).toEqual(['cuda', 'nvml']);
+  test.each([0o700, 0o1777])('is made for its user alone, and used again', (mode) => {
+    const parent = scratchFolder();
+    chmodSync(parent, mode);
+    const folder = join(parent, name);
+    expect([privateFolderIn(parent, user), privateFolderIn(parent, user)]).toEqual([folder, folder]);
+    expect(statSync(folder).mode & 0o777).toBe(0o700);
+  });
+
+  test.each([
+    ['others can write to it', (folder) => (mkdirSync(folder), chmodSync(folder, 0o777))],
+    ['others can replace it', (folder) => chmodSync(join(folder, '..'), 0o777)],
+    ['it is a link', (folder) => symlinkSync(scratchFolder(), folder)],
+    ['it is a file', (folder) => writeFileSync(folder, '')],
+  ])('is not used if %s', (_, prepare) => {
+    const parent = scratchFolder();
+    prepare(join(parent, name));
+    expect(privateFolderIn(parent, user)).toBeNull();
+  });
+
+  test('is not used if another user owns it, or it cannot be made', () => {
+    expect(privateFolderIn(scratchFolder(), user + 1)).toBeNull();
+    expect(privateFolderIn('/proc', user)).toBeNull();
+  });
 });
