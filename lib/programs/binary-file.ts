@@ -55,6 +55,7 @@ export function withBinaryFile<Result>(path: string, use: (file: BinaryFile) => 
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(descriptor);
+    if (stats.isDirectory()) throw new UnreadableBinary('is a folder with no project or environment in it');
     if (!stats.isFile()) throw new UnreadableBinary('is not a regular file');
     return use(
       binaryFile(stats.size, (bytes, offset) => readSync(descriptor, bytes, 0, bytes.length, offset)),

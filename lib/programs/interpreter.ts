@@ -59,8 +59,8 @@ async function nearestSettings(name: string, folder: string): Promise<string | u
   return text ?? (folder === dirname(folder) ? undefined : nearestSettings(name, dirname(folder)));
 }
 
-/** A version that is a path would lead to the folder's own code, so pyenv ignores it. */
-const A_PATH = /[/\\]|\.\.|path:/;
+/** A version that is a path would lead to the folder's own code, so pyenv ignores it. It takes `3.12.1/envs/ml`. */
+const A_PATH = /(^|\s)[./~]|\\|\.\.|path:/;
 
 async function pyenvVersions(root: string, { folder, env }: JobPlace): Promise<string[]> {
   if (env.PYENV_VERSION) return pathList(env.PYENV_VERSION);

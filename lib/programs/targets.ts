@@ -5,7 +5,7 @@ import { exists, readBytes } from '../host/files';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import type { JobPlace } from './child';
 import { findProgram, interpreterIn } from './interpreter';
-import { nearestWith, resolvePackage } from './node-project';
+import { foldersUpFrom, nearestWith, resolvePackage } from './node-project';
 
 export type { JobPlace };
 
@@ -14,11 +14,32 @@ export type Target =
   | { kind: 'python'; command: string; mustNotRun?: true }
   | { kind: 'node' | 'conda' | 'binary' | 'absent'; path: string };
 
-export const PYTHON_COMMAND = /^python[\d.]*[tw]?(\.exe)?$/i;
+const PYTHON_COMMAND = /^python[\d.]*[tw]?(\.exe)?$/i;
+const PROJECT_ENVIRONMENTS = ['.venv', 'venv', '.pixi/envs/default'];
+const PROJECT_FILES = ['pyproject.toml', 'pixi.toml', 'setup.py', 'requirements.txt'];
 
-export async function pythonTargetIn(environment: string): Promise<Target[]> {
+async function holdsAny(folder: string, names: string[]): Promise<boolean> {
+  return (await Promise.all(names.map((name) => exists(join(folder, name))))).includes(true);
+}
+
+async function pythonTargetIn(environment: string): Promise<Target[]> {
   const command = await interpreterIn(environment);
   return command === null ? [] : [{ kind: 'python', command, mustNotRun: true }];
+}
+
+async function environmentHeldBy(folder: string): Promise<Target[]> {
+  const found = await Promise.all(PROJECT_ENVIRONMENTS.map((name) => pythonTargetIn(join(folder, name))));
+  return found.flat().slice(0, 1);
+}
+
+/** One further up counts only at the root of a project, since a home folder often has one too. */
+async function projectEnvironmentFrom(folder: string): Promise<Target[]> {
+  for (const each of foldersUpFrom(folder)) {
+    const found =
+      each === folder || (await holdsAny(each, PROJECT_FILES)) ? await environmentHeldBy(each) : [];
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
 export async function nodeTargetFrom(folder: string): Promise<Target[]> {
@@ -26,12 +47,12 @@ export async function nodeTargetFrom(folder: string): Promise<Target[]> {
   return path === null ? [] : [{ kind: 'node', path }];
 }
 
-/** The active environment, else the folder's .venv, else the one on PATH. Conda's base is active without being chosen. */
-export async function defaultPython({ folder, env }: JobPlace): Promise<Target> {
+/** The active environment, else the project's, else the one on PATH. Conda's base is active without being chosen. */
+async function defaultPython({ folder, env }: JobPlace): Promise<Target> {
   const active = env.VIRTUAL_ENV || (env.CONDA_DEFAULT_ENV === 'base' ? undefined : env.CONDA_PREFIX);
   const command = active ? await interpreterIn(active) : null;
   if (command !== null) return { kind: 'python', command };
-  const [found] = await pythonTargetIn(join(folder, '.venv'));
+  const [found] = await projectEnvironmentFrom(folder);
   return found ?? { kind: 'python', command: OPERATING_SYSTEM.pythonCommand };
 }
 
@@ -47,19 +68,34 @@ async function electronTargetIn(folder: string): Promise<Target[]> {
   return [];
 }
 
+/** `folder` is the root of a virtual or conda environment, or there is no target. */
+async function targetsInEnvironment(folder: string): Promise<Target[]> {
+  if (!(await holdsAny(folder, ['pyvenv.cfg', 'conda-meta']))) return [];
+  const python = await pythonTargetIn(folder);
+  return python.length === 0 && (await holdsAny(folder, ['conda-meta']))
+    ? [{ kind: 'conda', path: folder }]
+    : python;
+}
+
 async function targetsInFolder(folder: string): Promise<Target[]> {
-  const environment = await pythonTargetIn(folder);
-  const isConda = await exists(join(folder, 'conda-meta'));
-  if (environment.length > 0 && (isConda || (await exists(join(folder, 'pyvenv.cfg'))))) return environment;
-  if (isConda) return [{ kind: 'conda', path: folder }];
-  const isNodeProject =
-    (await exists(join(folder, 'package.json'))) || (await exists(join(folder, 'node_modules')));
-  const found: Target[] = [
-    ...(isNodeProject ? [{ kind: 'node', path: folder } as const] : []),
-    ...(await pythonTargetIn(join(folder, '.venv'))),
+  const [own = [], ...enclosing] = await Promise.all(foldersUpFrom(folder).map(targetsInEnvironment));
+  if (own.length > 0) return own;
+  const held: Target[] = [
+    ...((await holdsAny(folder, ['package.json', 'node_modules']))
+      ? [{ kind: 'node', path: folder } as const]
+      : []),
+    ...(await environmentHeldBy(folder)),
     ...(await electronTargetIn(folder)),
   ];
-  return found.length > 0 ? found : [...environment, ...(await nodeTargetFrom(folder))];
+  if (held.length > 0) return held;
+  // An application with nothing unpacked has no native package, whatever the project around it has.
+  const archive = join(folder, 'resources/app.asar');
+  if (await exists(archive)) return [{ kind: 'node', path: archive }];
+  // Next come an installation of Python, and the environment that the folder is a part of.
+  const [environment] = [...(await pythonTargetIn(folder)), ...enclosing.flat()];
+  return environment
+    ? [environment]
+    : [...(await projectEnvironmentFrom(folder)), ...(await nodeTargetFrom(folder))];
 }
 
 /** `followScript` gives what a script would start. */

@@ -19,6 +19,8 @@ const root = scratchFolder({
   ...install('conda', '3.10'),
   ...install('pyenv/versions/3.11.7', '3.11'),
   ...install('pyenv/versions/3.12.1', '3.12'),
+  ...install('pyenv/versions/3.12.1/envs/ml', '3.12'),
+  'virtualenv/.python-version': '3.12.1/envs/ml\n',
   'pyenv/shims/python': '#!/bin/sh\nexport PYENV_ROOT=x',
   'pyenv/version': '3.11.7\n',
   'project/.python-version': '# pinned\r\n3.12.1\r\n',
@@ -54,6 +56,7 @@ test.each([
   [{ PYENV_DIR: root }, 'pyenv/versions/3.11.7/lib/python3.11'],
   [{ PYENV_DIR: `${root}/project/src` }, 'pyenv/versions/3.12.1/lib/python3.12'],
   [{ PYENV_DIR: `${root}/path` }, 'pyenv/versions/3.11.7/lib/python3.11'],
+  [{ PYENV_DIR: `${root}/virtualenv` }, 'pyenv/versions/3.12.1/envs/ml/lib/python3.12'],
   [{ PYENV_VERSION: '3.12.1:3.11.7' }, 'pyenv/versions/3.12.1/lib/python3.12'],
   [{ PYENV_VERSION: 'system', PATH: `${root}/pyenv/shims:${root}/conda/bin` }, 'conda/lib/python3.10'],
 ])('a pyenv shim with %j', async (env, folder) => {

@@ -10,7 +10,8 @@ const BACKEND_FOLDERS = ['.', '../lib', '../lib64', '../lib/ggml', '../lib/*-lin
 export default {
   name: 'llama.cpp',
   kind: 'executable',
-  matches: /^llama-(server|cli|bench)$/,
+  // Others, such as llama-quantize, have no use for a GPU.
+  matches: /^llama-(server|cli|bench|batched-bench|completion|embedding|imatrix|mtmd-cli|perplexity|run)$/,
   builds: under(BACKEND_FOLDERS, GGML_CUDA),
   vulkanBuilds: under(BACKEND_FOLDERS, GGML_VULKAN),
   cpuFile: '.',
