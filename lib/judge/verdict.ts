@@ -93,7 +93,9 @@ function readySummary(
       ? `Nothing bad was read on ${gpus}, but no kernel ran`
       : `${gpus} passed the ${settings.level} level`;
   const leftOut = new Set(results.flatMap(({ id, isLeftOut }) => (isLeftOut ? id : []))).size;
+  const isUnchecked = results.some(({ id, skipReason }) => id === 'programs' && skipReason === 'unreadable');
   const caveats = [
+    ...(isUnchecked ? ['a program not checked'] : []),
     ...(leftOut > 0 ? [`${counted(leftOut, 'check')} left out`] : []),
     ...(warnings > 0 ? [counted(warnings, 'warning')] : []),
     ...(lockWait && lockWait.waitedMs >= NOTICEABLE_WAIT_MS

@@ -15,6 +15,9 @@ export interface Started {
 
 /** Scripts may start each other in a circle. */
 const MOST_COMMANDS = 200;
+/** These choose their program's environment by rules that we do not follow. Their own interpreter is not the job's. */
+const OTHER_LAUNCHERS =
+  /^(apptainer|docker|hatch|pdm|pipenv|pipx|pixi|podman|poetry|sbatch|singularity|sudo|tox|uvx|zsh)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)/s;
 
 function assign(place: JobPlace, words: string[]): { place: JobPlace; rest: string[] } {
@@ -89,6 +92,7 @@ class CommandFollower {
   async command([first = '', ...rest]: readonly string[], place: JobPlace): Promise<Started | null> {
     if (this.#commandsLeft-- <= 0 || first === '') return null;
     const name = basename(first).replace(/\.(exe|cmd)$/i, '');
+    if (OTHER_LAUNCHERS.test(name)) return null;
     if (/^(npm|pnpm|yarn|bun)$/.test(name)) return this.#packageScript(rest, place);
     if (Object.hasOwn(WRAPPERS, name)) {
       const hasVerb = /^(uv|conda|mamba|micromamba)$/.test(name);
@@ -187,7 +191,11 @@ class CommandFollower {
       else if (first === 'set') place = readArguments(WRAPPERS.sh ?? '', words.slice(1)) && place;
       else if (first === 'cd') place = /^[^-]/.test(operand) ? { env: place.env, folder: path } : null;
       else if (first === 'source' || first === '.')
-        place = operand.endsWith('bin/activate') ? await activate(resolve(path, '../..'), place) : null;
+        // Conda's own `activate` is followed by the name of another environment.
+        place =
+          words.at(-1) === operand && operand.endsWith('bin/activate')
+            ? await activate(resolve(path, '../..'), place)
+            : null;
       else {
         const started = await this.command(assigned.rest, assigned.place);
         // Tools from PATH, such as mkdir, are not the job.

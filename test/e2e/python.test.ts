@@ -68,6 +68,19 @@ describeIf(hasPython(), 'apt-get install python3')('Python', () => {
     expect(imported()).toBe('');
   });
 
+  test("`run`'s one line says that a program was not checked", async () => {
+    const { stderr } = await onMachine('tiny', [
+      process.execPath,
+      CLI,
+      'run',
+      '--',
+      'sh',
+      '-c',
+      '$NOTHING true',
+    ]);
+    expect(stderr).toMatch(/^gpu-doctor: .* with a program not checked.*\n$/);
+  });
+
   test('a package that was only found leaves the verdict alone, and is named in it', async () => {
     const report = await reportWithPath(environment({ cuda: undefined }));
     expect([report.verdict, report.summary]).toEqual([

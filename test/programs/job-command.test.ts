@@ -12,6 +12,8 @@ const folder = scratchFolder({
   'bin/ffmpeg': ELF,
   'bin/mkdir': ELF,
   'bin/test': ELF,
+  'bin/pixi': ELF,
+  'bin/poetry': '#!/usr/bin/env python\n',
   'my env/python3.12': ELF,
   'bin/moved': `#!/bin/sh\n'''exec' "$(dirname -- "$(realpath -- "$0")")"/'python' "$0" "$@"\n' '''\n`,
   'conda/bin/conda': ELF,
@@ -80,6 +82,8 @@ test.each([
   ['uv run inline.py', 'not followed'],
   ['uv pip install run', 'not followed'],
   ['conda run -n absent python -n ml', 'not followed'],
+  ['pixi run python x.py', 'not followed'],
+  ['poetry run python x.py', 'not followed'],
   ['npm run train -w other', 'not followed'],
 ])('`%s` leads to %s', async (command, expected) => {
   expect(await follow(command.split(' '))).toBe(expected);
@@ -92,6 +96,7 @@ test.each([
   ['mkdir out', 'not followed'],
   ['module load torch; python x.py', 'not followed'],
   ['export PATH=$HOME/bin:$PATH; python x.py', 'not followed'],
+  ['source ../conda/envs/ml/bin/activate other; python x.py', 'not followed'],
   ['. ./settings.sh; python x.py', 'not followed'],
   ['test -d venv && . venv/bin/activate; python x.py', 'not followed'],
   ['if test -f x; then\npython x.py\nfi', 'not followed'],
