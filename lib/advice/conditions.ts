@@ -34,7 +34,7 @@ const WORDS: { [Name in Aspect]: Record<AspectValues[Name][number], string> } = 
   gpuInjection: { hook: 'without CDI', cdi: 'with CDI' },
   scheduler: { none: 'without a scheduler', slurm: 'under Slurm' },
   mounting: { slot: 'for a card in a slot', laptop: 'in a laptop', enclosure: 'with an external GPU' },
-  pythonInstaller: { pip: 'with pip', uv: 'with uv', conda: 'with conda' },
+  pythonInstaller: { pip: 'with pip', uv: 'with uv', conda: 'with conda', pixi: 'with pixi' },
   condaTool: { conda: 'with conda', mamba: 'with mamba', micromamba: 'with micromamba' },
   nodeInstaller: { npm: 'with npm', pnpm: 'with pnpm', yarn: 'with Yarn' },
 };

@@ -11,7 +11,7 @@ export const SITUATION_VALUES = {
   scheduler: ['none', 'slurm'],
   /** Whether the GPU is a card in a slot, soldered into a laptop, or in an enclosure on a cable. */
   mounting: ['slot', 'laptop', 'enclosure'],
-  pythonInstaller: ['pip', 'uv', 'conda'],
+  pythonInstaller: ['pip', 'uv', 'conda', 'pixi'],
   /** The command that stands for conda. */
   condaTool: ['conda', 'mamba', 'micromamba'],
   nodeInstaller: ['npm', 'pnpm', 'yarn'],

@@ -46,7 +46,8 @@ export function distributionsThat(
 
 export function situationOfProgram({ installer }: ProgramFacts): Partial<Situation> {
   if (installer === null) return {};
-  if (installer === 'pip' || installer === 'uv') return { pythonInstaller: [installer] };
+  if (installer === 'pip' || installer === 'uv' || installer === 'pixi')
+    return { pythonInstaller: [installer] };
   if (installer === 'npm' || installer === 'pnpm' || installer === 'yarn')
     return { nodeInstaller: [installer] };
   return { pythonInstaller: ['conda'], condaTool: [installer] };

@@ -31,5 +31,6 @@ export async function installerOf(
   ]);
   if (/^uv\s*=/m.test(settings ?? '')) return 'uv';
   const isCondas = records.some((record) => condaNames.includes(record.replace(/(-[^-]+){2}$/, '')));
-  return isCondas ? condaToolIn(prefix, env) : 'pip';
+  if (!isCondas) return 'pip';
+  return records.includes('pixi') ? 'pixi' : condaToolIn(prefix, env);
 }

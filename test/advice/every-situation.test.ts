@@ -65,6 +65,7 @@ const HOMES = [
   [/-m pip |`pip /, is('pythonInstaller', 'pip')],
   [/`uv /, is('pythonInstaller', 'uv')],
   [/`conda /, is('pythonInstaller', 'conda')],
+  [/pixi/, is('pythonInstaller', 'pixi')],
   [/`pnpm /, is('nodeInstaller', 'pnpm')],
   [/`yarn /, is('nodeInstaller', 'yarn')],
   [/reseat|riser and the card/, is('mounting', 'slot')],

@@ -124,7 +124,7 @@ export interface PythonInstall {
   folders: string[];
 }
 
-export type Installer = 'pip' | 'uv' | 'conda' | 'mamba' | 'micromamba' | 'npm' | 'pnpm' | 'yarn';
+export type Installer = 'pip' | 'uv' | 'conda' | 'mamba' | 'micromamba' | 'pixi' | 'npm' | 'pnpm' | 'yarn';
 
 export interface ProgramFacts {
   path: string;

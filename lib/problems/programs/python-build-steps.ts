@@ -53,6 +53,12 @@ export const PYTHON_BUILD_STEPS = {
       harm: REPLACES,
       when: { pythonInstaller: ['conda'] },
     },
+    {
+      text: `list \`cuda\` under the system requirements in the project's pixi manifest, and ${INSTALL}`,
+      command: 'pixi add {{condaSpecs}}',
+      harm: REPLACES,
+      when: { pythonInstaller: ['pixi'] },
+    },
   ],
   'plan-torch-version-change': [
     {

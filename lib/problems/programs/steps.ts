@@ -90,6 +90,7 @@ export const PROGRAM_STEPS = {
       command: '{{conda}} install --prefix {{prefix}} --freeze-installed -c conda-forge {{condaSpecs}}',
       when: { pythonInstaller: ['conda'] },
     },
+    { text: ADD_LIBRARIES, command: 'pixi add {{condaSpecs}}', when: { pythonInstaller: ['pixi'] } },
   ],
   'check-again-for-folder': [
     {

@@ -39,7 +39,8 @@ mean = float(session.run(None, {'x': numpy.array([1, 2, 2, 3], 'float32')})[0][0
       name === GPU_NAME
         ? { pip: sameAgain(name, version) }
         : { remove: [name], pip: [pinned(GPU_NAME, version)] };
-    return stepsToSwap(program, { ...pip, conda: [condaCudaBuild('onnxruntime', version)] });
+    // conda-forge has a CUDA build of only some releases.
+    return stepsToSwap(program, { ...pip, conda: [condaCudaBuild('onnxruntime', null)] });
   },
   stepToFindWheels: 'preload-onnxruntime-libraries',
 } satisfies KnownPackage;

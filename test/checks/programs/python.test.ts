@@ -1,4 +1,5 @@
 import { pythonCheck } from '../../../lib/checks/programs/programs';
+import { installerOf } from '../../../lib/programs/installer';
 import { libraryAt, verdictOf } from '../../support/host-facts';
 import { environmentWith } from '../../support/programs';
 
@@ -99,6 +100,23 @@ test('an Arm machine is not sent to an index that has no wheels for it', async (
     system,
   });
   expect(text).toMatch(/no build of torch 2.3.1.*whl\/cu128/i);
+});
+
+test("pixi's environment is changed by pixi alone", async () => {
+  const files = { 'conda-meta/pixi': '', 'conda-meta/jaxlib-0.4.30-cpu_py311_0.json': '' };
+  const program = await environmentWith({ packages: { jaxlib: '0.4.30' }, files });
+  const installer = await installerOf(program.prefix, ['jaxlib'], { CONDA_EXE: '/opt/conda/bin/conda' });
+  const { text } = verdictOf(pythonCheck, { host: { programs: [{ ...program, installer }] } });
+  expect(text).toContain("`pixi add 'jaxlib=0.4.30=*cuda*'");
+  expect(text).not.toContain('--prefix');
+});
+
+test('in conda, ONNX Runtime may take another release to get CUDA', async () => {
+  const files = { 'site/onnxruntime/capi/__init__.py': '' };
+  const programs = [
+    await environmentWith({ packages: { onnxruntime: '1.26.0' }, files, installer: 'conda' }),
+  ];
+  expect(verdictOf(pythonCheck, { host: { programs } }).text).toContain("'onnxruntime=*=*cuda*'");
 });
 
 test('in conda, llama-cpp-python gets its CUDA from llama.cpp', async () => {
