@@ -12,19 +12,30 @@ const NOTEBOOK = /^\s*\{\s*"(?:cells|nbformat(?:_minor)?)"\s*:/;
 const OWN_REPORT =
   /^\s*\[?\s*\{\s*"schemaVersion"\s*:\s*\d+\s*,\s*"(?:version|findings)"|^\s*#+ gpu-doctor\b|^<!doctype html>[^]*<title>gpu-doctor/i;
 const JOURNAL_JSON = /^\s*\{[^]*"(?:__CURSOR|__REALTIME_TIMESTAMP)"\s*:/;
-const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
-const CELL_SOURCE = new RegExp(
-  String.raw`"source"\s*:\s*(?:${JSON_STRING}|\[(?:\s*${JSON_STRING}\s*,?)*\s*\])`,
-  'g',
-);
-
 export type Content = { kind: 'log' | 'notebook'; chunks: Chunks } | { kind: 'own-report' };
+
+/** Where the string, or the array of strings, that opens at `start` ends. A pattern would overflow the stack on a huge one. */
+function endOfSource(text: string, start: number): number {
+  let isInString = false;
+  for (let at = start; at < text.length; at++) {
+    if (text[at] === '\\') at++;
+    else if (text[at] === '"') isInString = !isInString;
+    if (!isInString && text[at] === (text[start] === '[' ? ']' : '"')) return at + 1;
+  }
+  return text.length;
+}
 
 /** Blanks the code and the notes, and keeps their line ends so that line numbers still hold. */
 async function* outputsOfNotebook(chunks: Chunks): AsyncGenerator<string> {
-  yield (await textOfStream(chunks, LARGEST_NOTEBOOK_BYTES)).replace(CELL_SOURCE, (source) =>
-    source.replace(/[^\n]+/g, ''),
-  );
+  const text = await textOfStream(chunks, LARGEST_NOTEBOOK_BYTES);
+  const source = /"source"\s*:\s*(?=["[])/g;
+  let from = 0;
+  for (let found; (found = source.exec(text));) {
+    yield text.slice(from, found.index);
+    from = source.lastIndex = endOfSource(text, source.lastIndex);
+    yield text.slice(found.index, from).replace(/[^\n]+/g, '');
+  }
+  yield text.slice(from);
 }
 
 /** `journalctl -o json` gives a message with colour codes as an array of bytes. */

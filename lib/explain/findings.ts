@@ -1,13 +1,15 @@
 import type { Situation } from '../advice/situation';
-import type { Finding } from '../model/finding';
+import type { Finding, Whereabouts } from '../model/finding';
 import { PROBLEMS, type ProblemCode } from '../problems/catalogue';
 import { ASYNCHRONOUS } from '../problems/causes';
 import { withAdvice } from '../problems/finding';
 import { describeIncident } from '../problems/logs/describe';
+import { nodeName } from '../problems/logs/host-list';
 import { messagesOfJob, inNameOrder, isPast } from '../problems/logs/messages';
 import { findIncidents, type Incident } from '../problems/logs/incidents';
-import { originOf } from './origin';
-import { describeSilentRanks, withFirstRank } from './ranks';
+import type { FixStep } from '../problems/steps';
+import { originOf, type Origin } from './origin';
+import { withFirstRank } from './ranks';
 import type { ScannedLog } from '../problems/logs/recorder';
 import { situationOfLog } from './situation';
 
@@ -23,7 +25,7 @@ export interface LogMessage {
   count: number;
 }
 
-export interface LogFinding extends Finding, LogMessage {
+export interface LogFinding extends Finding, LogMessage, Whereabouts {
   /** The catalogue's account of this kind of problem. */
   meaning: string;
   /** The rank that reported it first, where the log says. */
@@ -42,6 +44,11 @@ const CANNOT_TELL = 'The log cannot tell whether the program or the GPU is at fa
 
 /** What is known of a job beside its logs. */
 export interface JobFacts {
+  id?: string | undefined;
+  /** Its nodes, as the scheduler recorded them. */
+  hosts?: readonly string[] | undefined;
+  /** It ran under MPS. */
+  mps?: boolean;
   /** It ran with blocking launches. */
   sync?: boolean;
   situation?: Situation;
@@ -54,19 +61,54 @@ function messageOf({ meaning, lead, count }: Incident): LogMessage {
   return { code, summary, file: lead.log.file, line: lead.line, count };
 }
 
+/** Leaves out the steps whose answer is in the log, and adds the dump where nothing else can name the kernel. */
+function stepsLeft(
+  steps: readonly FixStep[],
+  incident: Incident,
+  { kernel }: Origin,
+  job: JobFacts,
+): FixStep[] {
+  const { lead, meaning, effects } = incident;
+  const hasXid = [incident, ...effects].some((each) => /\bXid\b/.test(each.lead.passage.line));
+  const answered: (FixStep | false)[] = [
+    (job.sync === true || kernel !== null) && 'get-true-stack-trace',
+    kernel?.source === 'the sanitizer' && 'run-sanitizer',
+    hasXid && ASYNCHRONOUS.includes(meaning.code) && 'read-kernel-log',
+  ];
+  const left = steps.filter((step) => !answered.includes(step));
+  // PhysX writes past a buffer that is too small, and does not always say so first.
+  if (meaning.code === 'illegal-memory-access' && lead.clue('physx')) left.push('check-physx-buffers');
+  const isUnnamed =
+    kernel === null && ASYNCHRONOUS.includes(meaning.code) && !meaning.code.startsWith('device-assert');
+  // Under MPS, one client's dump makes every other client fault.
+  if (!isUnnamed || !lead.clue('cuda-graphs') || job.mps || lead.clue('mps')) return left;
+  return ['dump-faulting-kernel', ...left.filter((step) => step !== 'get-true-stack-trace')];
+}
+
 function findingOf(incident: Incident, logs: readonly ScannedLog[], job: JobFacts): KnownLogFinding {
-  const { rank, gpu, notes } = originOf(incident);
-  const found = describeIncident(incident, logs, [...notes, describeSilentRanks(incident, logs)]);
+  const origin = originOf(incident, logs);
+  const { rank, gpu, kernel, frame, stalledRanks, notes } = origin;
+  const host = origin.host ?? (job.hosts?.length === 1 ? (job.hosts[0] ?? null) : null);
+  const sync = job.sync === true || incident.lead.clue('blocking-launches') !== undefined;
+  const found = describeIncident(incident, logs, notes, sync || kernel !== null);
   const cannotTell = !job.rechecked && ASYNCHRONOUS.includes(found.code) && found.blame === 'undetermined';
   const evidence = cannotTell ? [...found.evidence, CANNOT_TELL] : found.evidence;
-  const steps = found.steps.filter((step) => !job.sync || step !== 'get-true-stack-trace');
+  const steps = stepsLeft(found.steps, incident, origin, { ...job, sync });
+  const situation = situationOfLog(incident, job.situation);
+  // The scheduler's own name for this node is the better one.
+  const node = host === null || host === nodeName(situation.node ?? '') ? situation.node : host;
   return {
     ...messageOf(incident),
-    ...withAdvice({ ...found, evidence, steps }, situationOfLog(incident, job.situation), found.device),
+    ...withAdvice({ ...found, evidence, steps }, { ...situation, node }, found.device),
     code: found.code,
     meaning: PROBLEMS[found.code].meaning,
     rank,
     gpu,
+    job: job.id ?? logs.find(({ details }) => details.id)?.details.id ?? null,
+    host,
+    kernel: kernel?.name ?? null,
+    frame,
+    stalledRanks,
     folded: incident.effects.map(messageOf),
   };
 }

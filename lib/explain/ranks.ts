@@ -1,15 +1,17 @@
 // In a distributed job, finds the rank that failed first, and those that stayed silent while the others timed out.
+import { groupBy } from '../model/group-by';
 import { compareOrder, isFatal, locate, type PlaceInLogs, type JobMessage } from '../problems/logs/messages';
 import { inOneMessage, isNcclError, type Incident } from '../problems/logs/incidents';
-import { localRankIn, rankOfFile } from '../problems/logs/prefixes';
+import { compareTimes, localRankIn, rankOfFile } from '../problems/logs/prefixes';
 import { Repeats, type ScannedLog } from '../problems/logs/recorder';
 import type { Meaning } from '../problems/logs/rule';
+import { areWholeNodes, hostsOfRanks, nameRanks } from './hosts';
 
 /** An exception that names no rank counts only this close before NCCL's error. An earlier one may have been caught. */
 const UNRANKED_REACH_BYTES = 16 * 1024;
 /** More silent ranks than this share point to a log that is incomplete. */
 const FEW_RANKS = 0.25;
-const RANKS_NAMED = 8;
+const MOST_RANKS = 1 << 20;
 const MISTAKE_IN_CODE_OR_DATA =
   /^(?!OSError|PermissionError|MemoryError|RuntimeError|Exception|KeyboardInterrupt)/;
 
@@ -43,9 +45,7 @@ function firstException(
     // A rank that hangs in its clean-up can still time out itself, but then not long after its exception.
     if (waiting.has(exception.rank))
       return isInSameLog && distance > 0 && distance < UNRANKED_REACH_BYTES && waiting.size > 1;
-    return isInSameLog
-      ? distance > 0
-      : exception.time === null || nccl.lead.time === null || exception.time <= nccl.lead.time;
+    return isInSameLog ? distance > 0 : compareTimes(exception.time, nccl.lead.time) <= 0;
   };
   return logs
     .flatMap((log, logIndex) => [...log.exceptions.values()].map((place) => locate(place, log, logIndex)))
@@ -88,6 +88,7 @@ export function withFirstRank(
     weight: 'error',
     repeats: new Repeats(),
     ranks: new Set(),
+    leadUp: undefined,
   };
   const followers = incidents.filter(isNcclError);
   const effects = followers.flatMap((incident) => [{ ...incident, effects: [] }, ...incident.effects]);
@@ -100,25 +101,59 @@ export function withFirstRank(
 /** Ranks are numbered without gaps, so the highest one that the logs show tells how many there are at least. */
 function worldSizeOf({ lead }: Incident, logs: readonly ScannedLog[], timedOut: Set<number>): number {
   const stated = Number(/\d+/.exec(lead.clue('world-size')?.passage.after ?? '')?.[0] ?? 0);
+  const largest = logs.reduce((most, { details }) => Math.max(most, details.worldSize), stated);
   const inFiles = logs.flatMap(({ file }) => rankOfFile(file) ?? []);
   const inText = [lead.passage.surroundings, lead.log.tail.toString()].flatMap((text) =>
     [...text.matchAll(/\[rank(\d{1,5})\]/g)].map(([, rank]) => Number(rank)),
   );
-  return [...timedOut, ...inFiles, ...inText].reduce((size, rank) => Math.max(size, rank + 1), stated);
+  return [...timedOut, ...inFiles, ...inText].reduce((size, rank) => Math.max(size, rank + 1), largest);
 }
 
-/** A sentence that names the ranks which did not time out, where they are few. */
-export function describeSilentRanks(incident: Incident, logs: readonly ScannedLog[]): string | undefined {
-  if (incident.meaning.code !== 'nccl-timeout') return undefined;
+interface Stall {
+  /** The ranks that the others were waiting for. */
+  ranks: number[];
+  /** The same as evidence. */
+  note: string;
+}
+
+/** The ranks that had not reached the collective in which at least as many others of their group were waiting. */
+function ranksBehind(logs: readonly ScannedLog[]): Stall | undefined {
+  const groups = groupBy(
+    logs.flatMap(({ details }) => [...details.progress]),
+    ([group]) => group,
+  );
+  for (const parts of groups.values()) {
+    const reached = new Map(parts.flatMap(([, ofLog]) => [...ofLog]));
+    const furthest = [...reached.values()].reduce((a, b) => Math.max(a, b));
+    const ranks = [...reached].flatMap(([rank, last]) => (last < furthest ? rank : [])).sort((a, b) => a - b);
+    if (ranks.length === 0 || ranks.length > reached.size / 2) continue;
+    const named = nameRanks(ranks, hostsOfRanks(logs));
+    return {
+      ranks,
+      note: `Behind the others, which were waiting in collective ${furthest}: ${named}. Look there first.`,
+    };
+  }
+  return undefined;
+}
+
+/** The ranks that did not time out, where they are few or make up whole nodes. */
+function silentRanks(incident: Incident, logs: readonly ScannedLog[]): Stall | undefined {
   const timedOut = ranksTimedOut([incident]);
   const size = worldSizeOf(incident, logs, timedOut);
-  const silentCount = size - timedOut.size;
-  if (timedOut.size === 0 || silentCount < 1 || silentCount > Math.max(1, size * FEW_RANKS)) return undefined;
-  const silent = Array.from({ length: size }, (_, rank) => rank).filter((rank) => !timedOut.has(rank));
-  const named =
-    silent
-      .slice(0, RANKS_NAMED)
-      .map((rank) => `rank ${rank}`)
-      .join(', ') + (silent.length > RANKS_NAMED ? ' and more' : '');
-  return `Of ${size} ranks, only ${named} reported no timeout. Look there first: the others were waiting.`;
+  if (timedOut.size === 0 || size > MOST_RANKS) return undefined;
+  const ranks = Array.from({ length: size }, (_, rank) => rank).filter((rank) => !timedOut.has(rank));
+  const hostOfRank = hostsOfRanks(logs);
+  const most = areWholeNodes(ranks, hostOfRank) ? size / 2 : Math.max(1, size * FEW_RANKS);
+  if (ranks.length === 0 || ranks.length > most) return undefined;
+  const named = nameRanks(ranks, hostOfRank);
+  const who = named.startsWith('all of') ? named : `only ${named}`;
+  return {
+    ranks,
+    note: `Of ${size} ranks, ${who} reported no timeout. Look there first: the others were waiting.`,
+  };
+}
+
+export function stallOf(incident: Incident, logs: readonly ScannedLog[]): Stall | undefined {
+  if (incident.meaning.code !== 'nccl-timeout') return undefined;
+  return ranksBehind(logs) ?? silentRanks(incident, logs);
 }

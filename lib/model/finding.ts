@@ -22,3 +22,19 @@ export interface Finding {
 }
 
 export const isFailure = ({ severity }: Pick<Finding, 'severity'>): boolean => severity === 'fail';
+
+/** Where a job's problem showed. Each field is null where the logs do not say. */
+export interface Whereabouts {
+  /** The scheduler's id for the job, or else the name that its files share. */
+  job: string | null;
+  /** The node's name, without its domain. */
+  host: string | null;
+  /** As a sanitizer or the driver's dump names it. */
+  kernel: string | null;
+  /** The innermost frame of the program's own code, such as `model.py:204 in forward`. */
+  frame: string | null;
+  /** The ranks that the others were waiting for. */
+  stalledRanks: number[] | null;
+}
+
+export const NOWHERE: Whereabouts = { job: null, host: null, kernel: null, frame: null, stalledRanks: null };

@@ -74,6 +74,7 @@ const RANK_DIED: Codes = [
   'kernel-build-failed',
   'memlock-limit',
   'gpu-library-crashed',
+  'node-failure',
 ];
 /** What an answer from nvidia-smi shows to be over. */
 export const DRIVER_DOWN: Codes = [...NO_DRIVER, 'no-device', 'fabric-not-ready'];

@@ -9,6 +9,7 @@ import { NCCL_RULES } from './nccl/rules';
 import { GENERIC_PHRASE_RULES } from './logs/generic-phrases';
 import { PACKAGE_RULES } from './programs/package-rules';
 import { JOB_RULES } from './jobs/rules';
+import { JOB_LINE_RULES } from './logs/job-lines';
 import { STRUCTURE_RULES } from './logs/structure';
 import type { Rule } from './logs/rule';
 import { STARTUP_RULES } from './driver/rules';
@@ -28,4 +29,5 @@ export const RULES: readonly Rule[] = [
   ...GENERIC_PHRASE_RULES,
   ...STRUCTURE_RULES,
   ...CLUE_RULES,
+  ...JOB_LINE_RULES,
 ];

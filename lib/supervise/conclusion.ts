@@ -1,13 +1,16 @@
 // Joins the three witnesses of a failed job into one conclusion: its output, the Xids raised while
 // it ran, and a fresh check.
+import { hostname } from 'node:os';
 import { adviceFor } from '../problems/advice';
 import type { Situation } from '../advice/situation';
 import type { FixStep } from '../problems/steps';
 import type { LogFinding } from '../explain/findings';
-import type { Blame, Finding } from '../model/finding';
+import { NOWHERE, type Blame, type Finding } from '../model/finding';
 import type { Device, Report } from '../model/report';
 import { finding, withAdvice } from '../problems/finding';
 import { decidingXid, mayHaveEndedJob } from '../problems/hardware/xid-policy';
+import { nodeName } from '../problems/logs/host-list';
+import type { Conclusion } from './job-report';
 import type { RaisedXid } from './xid-watch';
 
 export interface Witnesses {
@@ -20,6 +23,8 @@ export interface Witnesses {
   /** Whether the job ran with blocking launches. */
   sync: boolean;
   situation: Situation;
+  /** The command's first word. */
+  program: string;
 }
 
 const WHOSE: Record<Blame, string> = {
@@ -32,6 +37,9 @@ const WHOSE: Record<Blame, string> = {
 };
 
 const TELLING_STEPS: FixStep[] = ['test-deep', 'try-another-node', 'compare-nodes'];
+
+/** These start a job's processes on other nodes too. */
+const CLUSTER_LAUNCHER = /(?:^|[/\\])(?:srun|mpirun|mpiexec|ssh|pdsh|jsrun|aprun)$/;
 
 function nameOf({ cudaIndex, nvmlIndex, id }: Device): string {
   return `GPU ${cudaIndex ?? nvmlIndex ?? id}`;
@@ -92,7 +100,20 @@ export function warningOf(xids: RaisedXid[] | null, situation: Situation): Findi
   return { ...findingOfXid(deciding, xidEvidence(xids), situation), severity: 'warn' };
 }
 
-export function conclude(witnesses: Witnesses): Finding {
+/** A finding of this machine's own check or Xids, as a conclusion. */
+export function onThisNode(found: Finding | null | undefined, { host }: Report): Conclusion | null {
+  return found ? { ...found, ...NOWHERE, host: nodeName(host.name) ?? host.name } : null;
+}
+
+/** Words for where the job's error was, unless it was on this node. */
+function otherNode({ logged, before, program }: Witnesses): string | undefined {
+  if (!logged) return undefined;
+  if (logged.host === null) return CLUSTER_LAUNCHER.test(program) ? "one of the job's nodes" : undefined;
+  const ownNames = [before.host.name, hostname()].map((name) => nodeName(name)?.toLowerCase());
+  return ownNames.includes(logged.host.toLowerCase()) ? undefined : logged.host;
+}
+
+export function conclude(witnesses: Witnesses): Conclusion {
   const { logged, xids, before, after, sync, situation } = witnesses;
   const passed = after.verdict === 'ready';
   const outputSays = logged ? [`The job's output, line ${logged.line}: ${logged.evidence[0] ?? ''}`] : [];
@@ -101,15 +122,19 @@ export function conclude(witnesses: Witnesses): Finding {
     ? `A fresh ${after.level} check passes${warnings.length > 0 ? `, but warns: ${warnings.join('; ')}` : ''}.`
     : `A fresh ${after.level} check says: ${after.summary}`;
 
+  const { job, host, kernel, frame, stalledRanks } = logged ?? NOWHERE;
+  const where = { job, host, kernel, frame, stalledRanks };
+  const here = { ...where, host: nodeName(before.host.name) ?? before.host.name };
+
   const failure = tellingFailure(witnesses);
   if (failure) {
     const evidence = [failure.summary, ...failure.evidence, ...outputSays, ...xidEvidence(xids)];
-    return { ...failure, summary: `${failsNow(failure, before, after)}: this node`, evidence };
+    return { ...failure, ...here, summary: `${failsNow(failure, before, after)}: this node`, evidence };
   }
 
   const raised = decidingXid(xids?.filter(mayHaveEndedJob) ?? []);
   if (raised?.severity === 'fail')
-    return findingOfXid(raised, [...xidEvidence(xids), ...outputSays, checkSays], situation);
+    return { ...findingOfXid(raised, [...xidEvidence(xids), ...outputSays, checkSays], situation), ...here };
 
   // An application's Xid follows a bad access, whether a bug or a failing GPU made it.
   const cause: Finding =
@@ -124,13 +149,37 @@ export function conclude(witnesses: Witnesses): Finding {
     );
   const { code, severity, blame, device } = cause;
   const machineAccused = blame === 'hardware' || blame === 'driver';
+  const evidence = [...outputSays, ...cause.evidence.slice(1), ...xidEvidence(xids), checkSays];
+  const elsewhere = otherNode(witnesses);
+  // A script that drains the node it runs on for `hardware` must not do so for another node's fault.
+  if (elsewhere !== undefined && (machineAccused || (blame === 'undetermined' && host !== null))) {
+    const summary = `${cause.summary}, on ${elsewhere}: only ${here.host} was checked`;
+    const test = adviceFor([host === null ? 'check-each-node' : 'test-node'], { ...situation, node: host });
+    return {
+      code,
+      severity,
+      blame: 'undetermined',
+      device,
+      summary,
+      evidence,
+      fix: [...new Set([...test, ...cause.fix])],
+      ...where,
+    };
+  }
   // A pick is all that the job had, but `device` leaves it the others too.
   const unchecked =
     before.options.pick === null && after.devices.some((each) => each.cudaIndex !== null && !each.chosen);
   const checked = passed
     ? `${machineAccused ? 'although' : 'and'} ${unchecked ? 'the GPUs that were checked' : 'all GPUs'} pass now`
     : `and the fresh check ${after.verdict === 'unknown' ? 'could not test everything' : 'does not pass'}`;
-  const trace: FixStep[] = sync ? [] : ['get-true-stack-trace'];
+  const trace: FixStep[] =
+    kernel !== null
+      ? []
+      : cause.fix.some((step) => step.includes('COREDUMP'))
+        ? ['dump-faulting-kernel']
+        : sync
+          ? []
+          : ['get-true-stack-trace'];
   const steps = blame === 'undetermined' && !code.startsWith('nccl-') ? [...trace, ...TELLING_STEPS] : [];
   // The log's own steps for a bad access are the same ones, or have just been taken.
   const ownSteps =
@@ -143,7 +192,8 @@ export function conclude(witnesses: Witnesses): Finding {
     blame,
     device,
     summary: `${cause.summary}, ${checked}: ${WHOSE[blame]}`,
-    evidence: [...outputSays, ...cause.evidence.slice(1), ...xidEvidence(xids), checkSays],
+    evidence,
+    ...where,
     fix: [...new Set([...ownSteps, ...adviceFor(steps, situation)])],
   };
 }

@@ -1,11 +1,14 @@
 import type { LogFinding } from '../explain/findings';
-import type { Finding } from '../model/finding';
+import type { Finding, Whereabouts } from '../model/finding';
 import type { Report } from '../model/report';
 
 /** The exit codes of env, timeout and docker run. */
 export const NOT_STARTED = 125;
 export const NOT_EXECUTABLE = 126;
 export const NOT_FOUND = 127;
+
+/** `host` is the node that it is about, which need not be the one that was checked. */
+export interface Conclusion extends Finding, Whereabouts {}
 
 export interface JobResult {
   /** The command's first word. Arguments are left out, since they may hold secrets. */
@@ -19,7 +22,7 @@ export interface JobResult {
   /** The conclusion in one line. */
   summary: string;
   /** Null when nothing points to a GPU problem. */
-  conclusion: Finding | null;
+  conclusion: Conclusion | null;
   /** What the output of a failed job says. Of a job that succeeded, only whether it fell back to the CPU. */
   findings: LogFinding[];
   /** Raised by the job's GPUs while it ran. For an NVSwitch's SXid, `device` is its PCI address. Null if they could not be watched. */

@@ -11,7 +11,7 @@ import type { DiagnoseOptions, Settings } from '../model/options';
 import type { Report } from '../model/report';
 import { formatBytes } from '../model/units';
 import { mayHaveEndedJob } from '../problems/hardware/xid-policy';
-import { conclude, warningOf } from './conclusion';
+import { conclude, onThisNode, warningOf } from './conclusion';
 import { startJob, type Job, type JobEnding } from './job';
 import { NOT_EXECUTABLE, NOT_FOUND, NOT_STARTED, type JobReport, type JobResult } from './job-report';
 import { planJob, type JobPlan, type SuperviseOptions } from './options';
@@ -99,7 +99,7 @@ export async function superviseFor(
   if (exitCodeOf(before, policy) !== 0) {
     return unstarted({
       summary: `Not started: ${refusalOf(before)}`,
-      conclusion: before.findings[0] ?? null,
+      conclusion: onThisNode(before.findings[0], before),
     });
   }
   // `failOn` can excuse a verdict, but cannot supply the GPUs.
@@ -142,7 +142,12 @@ export async function superviseFor(
     : `exited with ${describeExitStatus(exitCode)}`;
   const situation = situationOf((before.facts as Facts).host);
   const logs = outputs.map(({ log }) => log);
-  const job = { sync: env.CUDA_LAUNCH_BLOCKING === '1', situation };
+  const job = {
+    sync: env.CUDA_LAUNCH_BLOCKING === '1',
+    situation,
+    id: env.SLURM_JOB_ID,
+    mps: env.CUDA_MPS_PIPE_DIRECTORY !== undefined,
+  };
   const findings = (exitCode === 0 ? fallbackIn : findingsOf)(logs, job);
   const lostOutput = outputs.flatMap(({ loss }) =>
     loss ? `${formatBytes(loss.bytes)} of the job's output could not be written (${loss.reason})` : [],
@@ -154,7 +159,7 @@ export async function superviseFor(
     exitCode,
     signal: ending.signal,
     durationMs,
-    conclusion: warningOf(raised, situation),
+    conclusion: onThisNode(warningOf(raised, situation), before),
     findings,
     xids,
     ...(lostOutput.length > 0 && { lostOutput }),
@@ -189,7 +194,7 @@ export async function superviseFor(
   }
   const after = await diagnoseFor(caller, recheckSettings(before, logged), supervisor);
   const [cause] = findingsOf(logs, { ...job, rechecked: true }).filter(isFailure);
-  const conclusion = conclude({ ...job, logged: cause, xids: raised, before, after });
+  const conclusion = conclude({ ...job, program, logged: cause, xids: raised, before, after });
   return {
     ...after,
     job: { ...ran, outcome: 'failed', summary: conclusion.summary, conclusion, rechecked: true },
@@ -201,8 +206,8 @@ export async function superviseFor(
  * Resolves for any machine and any job, and rejects only on bad options or an abort, which also ends the job and its children.
  *
  * @example
- * const { job } = await supervise(['python', 'train.py'], { pick: 2 });
- * if (job.conclusion?.blame === 'hardware') drain(job.summary);
+ * const { host, job } = await supervise(['python', 'train.py'], { pick: 2 });
+ * if (job.conclusion?.blame === 'hardware') drain(job.conclusion.host ?? host.name, job.summary);
  */
 export async function supervise(
   command: readonly string[],

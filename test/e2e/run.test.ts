@@ -205,6 +205,14 @@ describe('whose fault it was', () => {
     expect(report).toMatchObject({ verdict: 'not-ready', level: 'standard' });
   });
 
+  test("another node's ECC error: that node is named, and this one is not blamed", async () => {
+    const error = 'RuntimeError: CUDA error: uncorrectable ECC error encountered';
+    const script = `echo '${error}'; echo 'srun: error: far04: task 3: Exited with exit code 1'; exit 1`;
+    const { job } = await runScript('tiny', script);
+    expect(job.conclusion).toMatchObject({ code: 'ecc-uncorrectable', blame: 'undetermined', host: 'far04' });
+    expect(job.conclusion.fix[0]).toMatch(/far04.*--level deep/);
+  });
+
   test('an index out of range: the program, after only a quick check', async () => {
     const log = join(__dirname, '../fixtures/logs/device-assert-index-2.log');
     const { stderr, report, job } = await runScript('tiny', `cat '${log}'; exit 1`);

@@ -7,6 +7,7 @@ import { Cursor, PhraseFinder, startOfPhrase } from '../../lib/problems/logs/phr
 import { RULES } from '../../lib/problems/rules';
 import { CUDA_SPELLINGS } from './examples/cuda-spellings';
 import { GENERIC_MESSAGES } from './examples/generic-messages';
+import { JOB_LINES, PLACES } from './examples/places';
 import { MESSAGES } from './examples/messages';
 import { WHOLE_LOGS } from './examples/whole-logs';
 
@@ -17,6 +18,7 @@ const EXAMPLES = [
   ),
   ...[...MESSAGES, ...CUDA_SPELLINGS].map((example) => example.at(-1)),
   ...GENERIC_MESSAGES.map(([, words]) => `ERROR: ${words}`),
+  ...[...JOB_LINES, ...PLACES].map(([, lines]) => lines.join('\n')),
   ...WHOLE_LOGS.map(({ lines }) => lines.join('\n')),
 ];
 

@@ -102,7 +102,14 @@ test('the passive check, counters, run and explain agree on every Xid', async ()
 });
 
 describe('run', () => {
-  const report = { verdict: 'ready', level: 'standard', findings: [], devices: [], options: { pick: null } };
+  const report = {
+    host: { name: 'n1' },
+    verdict: 'ready',
+    level: 'standard',
+    findings: [],
+    devices: [],
+    options: { pick: null },
+  };
   const concluded = (xids) =>
     conclude({ xids, before: report, after: report, sync: false, situation: USUAL_SITUATION });
   const { facts } = machineWith();

@@ -74,4 +74,13 @@ export const JOB_PROBLEMS = {
     steps: ['check-machine', 'look-for-foreign-libraries', 'try-another-library-version'],
     searchText: ['segfault in libcuda.so', 'Caught signal 11 (Segmentation fault)'],
   },
+  'node-failure': {
+    title: 'The scheduler lost a node of the job',
+    blame: 'undetermined',
+    meaning:
+      'A node stopped answering the scheduler, because it crashed, was restarted or lost its network. The ' +
+      "other ranks' timeouts follow from that.",
+    steps: ['ask-why-node-was-lost', 'submit-again'],
+    searchText: ['srun: error: Node failure on', 'DUE TO NODE FAILURE'],
+  },
 } satisfies Record<string, Problem>;

@@ -6,6 +6,8 @@ const GPU_LIBRARY =
 const NAMES_A_GPU = /cuda|GPU|gpu/;
 
 export const JOB_RULES: Rule[] = [
+  { code: 'node-failure', phrases: ['error: Node failure on'], before: /\b(?:srun|salloc|sbatch): $/ },
+  { code: 'node-failure', phrases: ['DUE TO NODE FAILURE'], before: /CANCELLED AT/ },
   {
     code: 'tensor-device-mismatch',
     phrases: [

@@ -85,4 +85,22 @@ export const JOB_STEPS = {
   'try-another-library-version': [
     { text: 'try another version of the library that crashed, and report the stack trace to its makers' },
   ],
+  'ask-why-node-was-lost': [
+    {
+      text: 'see what Slurm recorded about the node',
+      command: 'scontrol show node {{node}}',
+      when: { scheduler: ['slurm'] },
+    },
+    { text: "ask the node's administrators what happened to it", when: { scheduler: ['none'] } },
+  ],
+  'test-node': [
+    { text: 'test it', command: 'srun -w {{node}} gpu-doctor --level deep', when: { scheduler: ['slurm'] } },
+    { text: 'test it, on {{node}}', command: 'gpu-doctor --level deep', when: { scheduler: ['none'] } },
+  ],
+  'check-physx-buffers': [
+    {
+      text: 'PhysX can also fault when its GPU buffers are too small, so try larger contact, patch and pair capacities',
+    },
+  ],
+  'submit-again': [{ text: 'submit the job again, from its last checkpoint' }],
 } as const satisfies StepTable;

@@ -15,6 +15,8 @@ const BAD_ACCESS = combinations(
   ['read of size', 'write of size', 'atomic of size'],
 );
 
+const DUMPED = ['coredump: Detected an exception of type'];
+
 export const KERNEL_RULES: Rule[] = [
   {
     code: 'device-assert-index',
@@ -98,6 +100,14 @@ export const KERNEL_RULES: Rule[] = [
     near: /thread: ?\[\d/,
     unless: /cumdist/,
   },
+  // The driver's dump names the exception, and cannot tell whether the program or the GPU made it.
+  {
+    code: 'illegal-memory-access',
+    phrases: DUMPED,
+    after: /^ \w*(?:ILLEGAL_ADDRESS|OUT_OF_RANGE_ADDRESS|MMU_FAULT|INVALID_ADDRESS_SPACE)/,
+  },
+  { code: 'misaligned-address', phrases: DUMPED, after: /^ \w*MISALIGNED_ADDRESS/ },
+  { code: 'kernel-fault', phrases: DUMPED, after: /^ CUDBG_EXCEPTION_(?!\w*(?:ADDRESS|MMU_FAULT))/ },
   {
     code: 'misaligned-address',
     phrases: BAD_ACCESS,
@@ -111,7 +121,7 @@ export const KERNEL_RULES: Rule[] = [
     notNear: /Address \w+ is misaligned/,
     blame: 'code',
     summary: 'A kernel made an illegal memory access, caught by a CUDA debugging tool',
-    unless: /Xid/,
+    unless: /Xid|coredump:/,
   },
   {
     code: 'cublas-cudnn-failure',

@@ -8,6 +8,19 @@ export const KERNEL_STEPS = {
       command: 'gpu-doctor run --sync -- COMMAND',
     },
   ],
+  'dump-faulting-kernel': [
+    {
+      text: 'blocking launches cannot name a kernel inside a CUDA graph, so have the driver name it in a dump, unless the GPU is shared through MPS',
+      // Older drivers know only the lightweight variable, and newer ones only the flags.
+      command:
+        'CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_SHOW_PROGRESS=1 CUDA_COREDUMP_FILE=/tmp/cuda-dump.%h.%p CUDA_ENABLE_LIGHTWEIGHT_COREDUMP=1 CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images,skip_global_memory,skip_shared_memory,skip_local_memory,skip_constbank_memory COMMAND',
+      when: { os: ['linux'] },
+    },
+    {
+      text: 'run once without CUDA graphs, since blocking launches cannot name a kernel inside one',
+      when: { os: ['wsl', 'windows'] },
+    },
+  ],
   'check-index-range': [
     { text: 'compare the smallest and the largest index with the size of what they index' },
   ],

@@ -44,6 +44,27 @@ export const CLUE_RULES: Rule[] = [
   { clue: 'gpu-found', phrases: ['library=cuda'], before: /inference compute/ },
   { clue: 'spawned', phrases: ['SpawnProcess', 'SpawnPoolWorker', 'multiprocessing/spawn.py'] },
   { clue: 'batch-search', phrases: ['AutoBatch: Using batch-size'] },
+  // Not PyTorch's advice to set it.
+  {
+    clue: 'blocking-launches',
+    phrases: ['CUDA_LAUNCH_BLOCKING'],
+    before: /^[\s+$]*(?:export |env:? |declare -x )?(?:\w+=\S* )*$/,
+    after: /^ ?[=:] ?"?1"?(?:\s|$)/,
+  },
+  {
+    clue: 'cuda-graphs',
+    phrases: [
+      'cudaGraphLaunch',
+      'cuGraphLaunch',
+      'graph.replay',
+      'torch/cuda/graphs.py',
+      'Capturing CUDA graph',
+      'Capturing CUDA graphs',
+      'Graph capturing finished',
+    ],
+  },
+  { clue: 'mps', phrases: ['CUDA_MPS_PIPE_DIRECTORY', 'nvidia-cuda-mps', 'MPS server', 'MPS client'] },
+  { clue: 'physx', phrases: ['PhysX', 'libPhysXGpu_64'] },
   { clue: 'nccl', phrases: ['NCCL'] },
   {
     clue: 'long-input',

@@ -57,11 +57,15 @@ function demandsOf(logs: readonly ScannedLog[]): Demands {
   return demands;
 }
 
-/** `whereabouts` is evidence of the ranks and GPUs that it came from, which goes after the log's own lines. */
+/**
+ * `whereabouts` is evidence of the ranks and GPUs that it came from, which goes after the log's own lines.
+ * `isPlaceKnown` says that the kernel is named, or that the stack trace is a true one.
+ */
 export function describeIncident(
   incident: Incident,
   logs: readonly ScannedLog[],
   whereabouts: readonly (string | undefined)[] = [],
+  isPlaceKnown = false,
 ): KnownFinding {
   const { lead, meaning, messages } = incident;
   const { code } = meaning;
@@ -72,7 +76,7 @@ export function describeIncident(
       messages.slice(0, MESSAGES_READ).map(({ passage }) => passage),
     );
   const failed = isFailure(incident);
-  const asynchronous = ASYNCHRONOUS.includes(code);
+  const asynchronous = ASYNCHRONOUS.includes(code) && !isPlaceKnown;
   const evidence = [
     lead.passage.quote,
     ...otherQuotes(incident),

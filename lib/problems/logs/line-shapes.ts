@@ -11,21 +11,40 @@ const ZERO = 0x30;
 const EXACT_REACH = 120;
 const CONTEXT_REACH = LINE_REACH + 200;
 
-/** Zero for the bytes that vary between repeats: digits, hexadecimal letters and the spaces that pad numbers. */
-const SIGNIFICANT = new Uint8Array(256).map((_, byte) =>
-  /[\da-f ]/i.test(String.fromCharCode(byte)) ? 0 : byte,
-);
+const DIGIT = 1;
+const HEX_LETTER = 2;
+const CAPITAL_F = 0x46;
+const KIND_OF = new Uint8Array(256).map((_, byte) => {
+  const character = String.fromCharCode(byte);
+  return /\d/.test(character) ? DIGIT : /[a-f]/i.test(character) ? HEX_LETTER : 0;
+});
 
+/** Leaves out what varies between repeats: numbers, hexadecimal ones too, and the spaces that pad them. */
 function shapeOf(bytes: Uint8Array, from: number, to: number): number {
   // Indentation tells a traceback's source lines from its message.
   let hash = bytes[from] === SPACE ? 1 : 2;
+  // The letters a to f count until a digit shows them to be part of a number.
+  let beforeLetters = hash;
+  let isInNumber = false;
   for (let index = from; index < to; index++) {
     const byte = bytes[index] ?? 0;
-    const symbol = SIGNIFICANT[byte] ?? 0;
-    if (symbol !== 0) hash = Math.imul(hash ^ symbol, FNV_PRIME);
-    // A count of none means something else than any other count.
-    else if (byte === ZERO && bytes[index - 1] === SPACE && bytes[index + 1] === SPACE)
+    const kind = KIND_OF[byte];
+    if (kind === DIGIT) {
+      hash = beforeLetters;
+      isInNumber = true;
+      // A count of none means something else than any other count.
+      if (byte === ZERO && bytes[index - 1] === SPACE && bytes[index + 1] === SPACE)
+        beforeLetters = hash = Math.imul(hash ^ byte, FNV_PRIME);
+    } else if (kind !== HEX_LETTER) {
+      if (byte !== SPACE) hash = Math.imul(hash ^ byte, FNV_PRIME);
+      beforeLetters = hash;
+      isInNumber = false;
+    } else if (!isInNumber) {
+      const isFirst = hash === beforeLetters;
       hash = Math.imul(hash ^ byte, FNV_PRIME);
+      // A capital before digits may be a level, as in glog's E0302.
+      if (isFirst && byte <= CAPITAL_F) beforeLetters = hash;
+    }
   }
   return hash;
 }

@@ -2,7 +2,7 @@
 import { BOOTS_OF_A_RECURRING_FAULT } from '../hardware/xid-policy';
 import { DRIVER_DOWN, GPU_DOWN } from '../causes';
 import { lastRunHasBegun, wentOnAfter } from './ending';
-import { dateIn, rankIn, rankOfFile, timeIn } from './prefixes';
+import { compareTimes, dateIn, rankIn, rankOfFile, timeIn, type Time } from './prefixes';
 import { PRESENT, type Message, type LogPlace, type ScannedLog } from './recorder';
 import type { Clue, Meaning, Weight } from './rule';
 
@@ -10,7 +10,7 @@ import type { Clue, Meaning, Weight } from './rule';
 export interface PlaceInLogs extends LogPlace {
   log: ScannedLog;
   logIndex: number;
-  time: string | null;
+  time: Time | null;
   rank: number | null;
 }
 
@@ -24,7 +24,7 @@ export type Consequence =
   'fatal' | 'recurring' | 'warning' | 'outlived' | 'earlier-run' | 'earlier-boot' | 'resolved';
 
 export interface JobMessage
-  extends PlaceInLogs, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks'> {
+  extends PlaceInLogs, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks' | 'leadUp'> {
   weight: Weight;
   consequence: Consequence;
   /** As the line spells it. */
@@ -40,8 +40,7 @@ export const isPast = ({ consequence }: JobMessage): boolean =>
 /** Within a log by position. Between logs by time stamp, or else by their names. */
 export function compareOrder(a: PlaceInLogs, b: PlaceInLogs): number {
   if (a.logIndex === b.logIndex) return a.offset - b.offset;
-  if (a.time === null || b.time === null || a.time === b.time) return a.logIndex - b.logIndex;
-  return a.time < b.time ? -1 : 1;
+  return compareTimes(a.time, b.time) || a.logIndex - b.logIndex;
 }
 
 export function locate(place: LogPlace, log: ScannedLog, logIndex: number): PlaceInLogs {
@@ -108,6 +107,7 @@ function inContext(
     consequence,
     date: dateIn(message.passage),
     ranks: message.ranks,
+    leadUp: message.leadUp,
     clue,
   };
 }

@@ -144,6 +144,17 @@ export class Passage {
     return this.#text(this.start - LINE_REACH, this.end + LINE_REACH).replace(/\s+/g, ' ');
   }
 
+  /** What is kept of the log before the phrase, and after it, line by line. */
+  get preceding(): string {
+    this.neighboursWereRead = true;
+    return this.#text(this.start - REACH, this.start);
+  }
+
+  get following(): string {
+    this.neighboursWereRead = true;
+    return this.#text(this.end, this.end + REACH);
+  }
+
   /** All that is kept of the log on both sides. */
   get surroundings(): string {
     return this.bytes.toString();

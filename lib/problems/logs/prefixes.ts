@@ -1,4 +1,5 @@
-// What a line's prefix says: its rank, its GPU and its time.
+// What a line's prefix says: its node, its rank, its GPU and its time.
+import { nodeName } from './host-list';
 import type { Passage } from './passage';
 
 const anyOf = (...forms: RegExp[]) => new RegExp(forms.map(({ source }) => source).join('|'));
@@ -39,14 +40,45 @@ export function gpuIn(passage: Passage): number | null {
   return firstGroup(GPU.exec(passage.line) ?? /^.{0,200}?current device: (\d+)/.exec(passage.onward));
 }
 
-/** Month, day and time from an ISO or glog stamp, in a form that sorts. glog gives no year. */
-export function timeIn(passage: Passage): string | null {
-  const stamp = /(?:\d{4}-(\d\d)-(\d\d)[T ]|\b[IWEF](\d\d?)(\d\d) )(\d\d:\d\d:\d\d(?:[.,]\d+)?)/.exec(
-    passage.before,
-  );
+const HOST = anyOf(
+  // NCCL's `host:pid:thread [GPU]`, and Open MPI's and UCX's `[host:pid]`.
+  /(?:^|[\s\]])([A-Za-z][\w.-]*):\d+:\d+ \[\d+\] /,
+  /^(?: *\d+: )?\[([A-Za-z][\w-]*(?:\.[\w-]+\.[\w.-]+)?):\d{3,} *(?::\d+)*\]/,
+  // Syslog, and the prefix that pdsh gives DeepSpeed's lines.
+  /\d\d:\d\d:\d\d\S* ([\w.-]+) kernel: /,
+  /^([a-z][\w.-]*\d): +\[rank\d+\]/,
+  /\bslurmstepd-([\w.-]+): |\bsrun: error: ([\w.-]+): tasks? /,
+);
+
+/** The node that wrote the line, or that it is about. */
+export const hostIn = ({ line }: Passage): string | null =>
+  nodeName(HOST.exec(line)?.slice(1).find(Boolean) ?? '');
+
+export interface Time {
+  /** glog gives none. */
+  year: number | null;
+  month: number;
+  /** The day and the time, in a form that sorts. */
+  rest: string;
+}
+
+/** From an ISO or glog stamp. */
+export function timeIn({ before }: Passage): Time | null {
+  const clock = String.raw`(\d\d:\d\d:\d\d(?:[.,]\d+)?)`;
+  const stamp =
+    new RegExp(String.raw`(\d{4})-(\d\d)-(\d\d)[T ]${clock}`).exec(before) ??
+    new RegExp(String.raw`\b[IWEF](\d{4})?(\d\d?)(\d\d) ${clock}`).exec(before);
   if (!stamp) return null;
-  const [, month = stamp[3] ?? '', day = stamp[4] ?? '', , , time = ''] = stamp;
-  return `${month.padStart(2, '0')}${day} ${time.replace(',', '.')}`;
+  const [, year, month, day = '', time = ''] = stamp;
+  return { year: year ? Number(year) : null, month: Number(month), rest: `${day} ${time.replace(',', '.')}` };
+}
+
+/** Zero where either is unknown. Without a year the two are taken to be close, so December comes before January. */
+export function compareTimes(a: Time | null, b: Time | null): number {
+  if (!a || !b) return 0;
+  const months = a.month - b.month;
+  const years = a.year !== null && b.year !== null ? a.year - b.year : Math.abs(months) > 6 ? -months : 0;
+  return years || months || Number(a.rest > b.rest) - Number(a.rest < b.rest);
 }
 
 /** An ISO or syslog date with its time, as the line spells it. Syslog names the month in the system's language. */

@@ -1,4 +1,5 @@
 // Keeps what the scan finds, in bounded memory: for each kind of message, its first place in the latest run or boot that has it.
+import { JobDetails } from './job-lines';
 import { meaningOf } from './match';
 import type { Passage } from './passage';
 import type { Phrase } from './phrase-finder';
@@ -25,6 +26,8 @@ export interface Position {
   /** Valid only until the scan goes on. */
   passage: () => Passage;
   place: () => LogPlace;
+  /** A copy of the bytes before this place, enough for a long traceback. */
+  leadUp: () => Buffer;
 }
 
 /** Counts messages. One message often holds several phrases, and one line can hold a whole paste. */
@@ -56,6 +59,8 @@ export interface Message extends LogPlace {
   tracebackClues: Clues;
   /** For a timeout, every rank that reported it. */
   ranks: Set<number>;
+  /** Kept only for a log's first messages. */
+  leadUp: Buffer | undefined;
 }
 
 /** Where the scan keeps one kind of message. */
@@ -84,6 +89,7 @@ export interface ScannedLog {
   isBugReport: boolean;
   holdsOwnReport: boolean;
   demands: Demands;
+  details: JobDetails;
 }
 
 /** The period of whatever stands in those sections. */
@@ -91,6 +97,8 @@ export const PRESENT = -1;
 const MOST_KINDS = 4000;
 const MOST_RANKS = 16_384;
 const MOST_EXCEPTIONS = 256;
+const MOST_LEAD_UPS = 64;
+const MOST_DETAILS = 100_000;
 const TRACEBACK_BYTES = 8192;
 const OWN_REPORT_BYTES = 32_768;
 const FROM_KERNEL =
@@ -104,6 +112,9 @@ export class Recorder {
   readonly #boots = new Map<string, { count: number; last: number; most: number; source: number }>();
   readonly #latestTracebackClues: Clues = new Map();
   readonly #recentMessages: Message[] = [];
+  readonly details = new JobDetails();
+  #detailsRead = 0;
+  #leadUpsKept = 0;
   #clues: Clues = new Map();
   #exceptions = new Map<number | null, LogPlace>();
   #run = { number: 0, offset: 0 };
@@ -121,6 +132,7 @@ export class Recorder {
 
   /** False for a clue that this run has given already. */
   wants(rule: Rule): boolean {
+    if ('detail' in rule) return this.#detailsRead < MOST_DETAILS;
     return !('clue' in rule && this.#clues.has(rule.clue));
   }
 
@@ -166,7 +178,10 @@ export class Recorder {
     if ('boundary' in rule) this.#cross(rule.boundary);
     else if ('clue' in rule) this.#noteClue(rule.clue);
     else if ('exception' in rule) this.#noteException();
-    else if ('demand' in rule) {
+    else if ('detail' in rule) {
+      this.#detailsRead++;
+      rule.detail(this.details, this.#position.passage());
+    } else if ('demand' in rule) {
       const passage = this.#position.passage();
       if (!readDemand(this.#demands, passage.phrase + passage.after) && this.#demands.size === 0)
         readDemand(this.#demands, passage.onward);
@@ -194,6 +209,7 @@ export class Recorder {
       isBugReport: this.#isBugReport,
       holdsOwnReport: this.#ownReportEnd !== -1,
       demands: this.#demands,
+      details: this.details,
     };
   }
 
@@ -217,6 +233,7 @@ export class Recorder {
       runClues: this.#clues,
       tracebackClues,
       ranks,
+      leadUp: this.#leadUpsKept++ < MOST_LEAD_UPS ? this.#position.leadUp() : undefined,
     };
     const recent = this.#recentMessages;
     recent.push(message);

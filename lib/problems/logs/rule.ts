@@ -1,6 +1,7 @@
 import type { FixStep } from '../steps';
 import type { Blame } from '../../model/finding';
 import type { ProblemCode } from '../catalogue';
+import type { JobDetails } from './job-lines';
 import type { Passage } from './passage';
 
 /**
@@ -31,6 +32,10 @@ export type Clue =
   | 'architecture'
   | 'nccl'
   | 'batch-search'
+  | 'blocking-launches'
+  | 'cuda-graphs'
+  | 'mps'
+  | 'physx'
   | 'long-input';
 
 /** A line at which the log passes on to another run, boot or section. */
@@ -93,5 +98,10 @@ export interface Demand {
   demand: true;
 }
 
+/** For a line that tells of the job itself, such as its nodes. Every repeat is read. */
+export interface Detail {
+  detail: (job: JobDetails, passage: Passage) => void;
+}
+
 export type Rule = Pattern &
-  (Meaning | LookUp | { clue: Clue } | { boundary: Boundary } | { exception: true } | Demand);
+  (Meaning | LookUp | { clue: Clue } | { boundary: Boundary } | { exception: true } | Demand | Detail);

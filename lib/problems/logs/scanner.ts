@@ -1,4 +1,5 @@
 // The fast scan. It finds the rules' phrases in raw bytes, and passes each match on to a Recorder.
+import { HEADER_BYTES, readHeader } from './header';
 import { LineShapes } from './line-shapes';
 import { fits, meaningOf } from './match';
 import { Passage, REACH } from './passage';
@@ -9,19 +10,28 @@ import type { Rule } from './rule';
 
 const WINDOW_BYTES = 512 * 1024;
 const TAIL_BYTES = 64 * 1024;
+const LEAD_UP_BYTES = 16 * 1024;
 const SHAPES_KEPT = 2000;
 
 /** What the lines of one shape are to one rule: a message of some kind, a match of another sort of rule, or nothing. */
 type Match = MessageKind | 'fits' | null;
 
 let finder: PhraseFinder<number> | undefined;
+/** The window of the last scanner that ended, so that thousands of small logs need only one. */
+let spareWindow: Buffer | undefined;
+
+function takeWindow(): Buffer {
+  const window = spareWindow ?? Buffer.allocUnsafe(WINDOW_BYTES);
+  spareWindow = undefined;
+  return window;
+}
 
 /** Takes a log as UTF-8 in pieces of any size, in constant memory. */
 export class Scanner implements Position {
   readonly #finder = (finder ??= new PhraseFinder(
     RULES.flatMap(({ phrases }, index) => phrases.map((text) => [text, index] as const)),
   ));
-  readonly #window = Buffer.allocUnsafe(WINDOW_BYTES);
+  readonly #window = takeWindow();
   #bytes = this.#window;
   #filled = 0;
   /** How many bytes have left the window. */
@@ -42,8 +52,10 @@ export class Scanner implements Position {
     }
   }
 
+  /** Nothing may be written afterwards. */
   end(file: string | null): ScannedLog {
     this.#scan(this.#filled);
+    spareWindow = this.#window;
     return {
       ...this.#recorder.end(this.#cursor.lineFeeds === 0),
       file,
@@ -77,6 +89,11 @@ export class Scanner implements Position {
     };
   }
 
+  leadUp(): Buffer {
+    const { at } = this.#cursor;
+    return Buffer.from(this.#bytes.subarray(Math.max(0, at - LEAD_UP_BYTES), at));
+  }
+
   #slide(): void {
     this.#scan(WINDOW_BYTES - REACH);
     const dropping = WINDOW_BYTES - TAIL_BYTES;
@@ -88,6 +105,7 @@ export class Scanner implements Position {
 
   #scan(limit: number): void {
     const bytes = (this.#bytes = this.#window.subarray(0, this.#filled));
+    if (this.#dropped === 0) readHeader(this.#recorder.details, bytes.toString('latin1', 0, HEADER_BYTES));
     this.#shapes.forget();
     for (let phrases; (phrases = this.#finder.advance(bytes, limit, this.#cursor));) {
       let shape: number | undefined;

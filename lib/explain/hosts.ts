@@ -1,0 +1,40 @@
+// Puts together what a job's logs say of its nodes.
+import { groupBy } from '../model/group-by';
+import type { ScannedLog } from '../problems/logs/recorder';
+
+const GROUPS_NAMED = 8;
+
+export function hostsOf(logs: readonly ScannedLog[]): string[] {
+  return [...new Set(logs.flatMap(({ details }) => [...details.hosts]))];
+}
+
+export const listsAllHosts = (logs: readonly ScannedLog[]): boolean =>
+  logs.some(({ details }) => details.listsAllHosts);
+
+export function hostsOfRanks(logs: readonly ScannedLog[]): Map<number, string> {
+  const worldSize = logs.reduce((most, { details }) => Math.max(most, details.worldSize), 0);
+  return new Map(
+    logs.flatMap(({ details }) =>
+      [0, worldSize].includes(details.worldSize) ? [...details.hostOfRank] : [],
+    ),
+  );
+}
+
+/** Whether these are all the ranks of their nodes, and each of those nodes has several. */
+export function areWholeNodes(ranks: readonly number[], hostOfRank: ReadonlyMap<number, string>): boolean {
+  const byHost = groupBy(hostOfRank.values(), (host) => host);
+  return [...groupBy(ranks, (rank) => hostOfRank.get(rank))].every(
+    ([host, { length }]) => host !== undefined && length > 1 && byHost.get(host)?.length === length,
+  );
+}
+
+/** Such as "all of n11, rank 3 on n02". */
+export function nameRanks(ranks: readonly number[], hostOfRank: ReadonlyMap<number, string>): string {
+  const groups = [...groupBy(ranks, (rank) => hostOfRank.get(rank))].slice(0, GROUPS_NAMED + 1);
+  const names = groups.flatMap(([host, own]) =>
+    areWholeNodes(own, hostOfRank)
+      ? `all of ${host ?? ''}`
+      : own.map((rank) => `rank ${rank}${host === undefined ? '' : ` on ${host}`}`),
+  );
+  return names.slice(0, GROUPS_NAMED).join(', ') + (names.length > GROUPS_NAMED ? ' and more' : '');
+}

@@ -1,0 +1,25 @@
+// What job scripts commonly print about themselves as they start. These words are too common to look for in a whole log.
+import { hostsIn } from './host-list';
+import type { JobDetails } from './job-lines';
+
+export const HEADER_BYTES = 4096;
+
+/** A name with no digit is more often a word. */
+const NODES =
+  /^[ \t#*=|>-]*(?:\[[^\]\n]{0,40}\] *)?(?:(?:job )?(?:running|started|executing) on(?: (?:the )?(?:node|host)(?:s|\(s\))?)?:?|(?:host ?name|host|node[ _]?(?:name|list)?|nodes) ?[=:]) *((?!cuda|(?:GPU|CPU)[ :])[a-z][\w.-]*\[?\d[\w.,[\]-]*)(?:\/[\d.]+)?(?: at .*)? *\r?$/gim;
+const DRIVER = /Driver Version *[:=] *(\d{3}\.\d+(?:\.\d+)?)\b/;
+const MODEL =
+  /(?:^\| +\d+ +|^GPU(?: \d+)?: |\b(?:Product Name +|name|Device \d+): )((?:NVIDIA|Tesla|Quadro|GeForce)(?: (?!On\b|Off\b|major:)[\w.-]+)+)/m;
+const DAY = /\b20\d\d-[01]\d-[0-3]\d(?!\d)/;
+const FIRST_LINE = /^(?!SLURM|PBS_|LSB_|srun|slurmstepd)\S.*/m;
+const NOT_AN_OPENING = /Traceback|Error|error|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) /;
+
+export function readHeader(job: JobDetails, text: string): void {
+  for (const [, list = ''] of text.matchAll(NODES)) for (const host of hostsIn(list)) job.hosts.add(host);
+  job.driver = DRIVER.exec(text)?.[1];
+  job.model = MODEL.exec(text)?.[1];
+  job.day = DAY.exec(text)?.[0];
+  const first = FIRST_LINE.exec(text)?.[0];
+  if (first !== undefined && !NOT_AN_OPENING.test(first))
+    job.opening = first.slice(0, 80).replace(/\S*\d\S*/g, '0');
+}

@@ -1,0 +1,192 @@
+// The lines in which schedulers, launchers and NCCL say which job this is, where it ran and how it ended.
+import { hostsIn, nodeName } from './host-list';
+import type { Passage } from './passage';
+import { hostIn, rankIn } from './prefixes';
+import type { Rule } from './rule';
+
+export type Outcome = 'succeeded' | 'failed' | 'stopped' | 'unknown';
+export type Scheduler = 'slurm' | 'pbs' | 'lsf' | 'kubernetes';
+
+/** What one log says of its job. */
+export class JobDetails {
+  id?: string;
+  name?: string;
+  scheduler?: Scheduler;
+  outcome?: Outcome;
+  driver?: string;
+  model?: string;
+  /** The first date in it, as 2026-03-02. */
+  day?: string;
+  /** Its first line without the numbers, which runs of one script tend to share. */
+  opening?: string;
+  /** The most GPUs that it is seen to use on one node. */
+  gpuCount = 0;
+  /** The size of NCCL's largest communicator. Ranks in smaller ones are numbered differently. */
+  worldSize = 0;
+  readonly hosts = new Set<string>();
+  /** The scheduler's own list was among them, so there are no others. */
+  listsAllHosts = false;
+  readonly hostOfRank = new Map<number, string>();
+  /** Where a task failed by itself, and was not just ended by the launcher. */
+  readonly failedHosts = new Set<string>();
+  /** For each process group, the number of the last collective that each rank reached. */
+  readonly progress = new Map<string, Map<number, number>>();
+}
+
+const MOST_GROUPS = 256;
+/** A variable as `env`, `export` or a script's `echo` prints it. */
+const VALUE = /^["']?\s*[=:]\s*["']?([\w.,[\]-]+)["']?(?:\s|$)/;
+const AT_LINE_START = /^[\s#*=|>-]*(?:\[[^\]]*\] *)*$/;
+
+type Reader = (job: JobDetails, value: string, passage: Passage) => void;
+
+/** A rule that reads the first group of `after`. */
+function valueAfter(phrases: string[], after: RegExp, read: Reader, before?: RegExp): Rule {
+  return {
+    phrases,
+    after,
+    ...(before && { before }),
+    detail: (job, passage) => {
+      const value = after.exec(passage.after)?.[1];
+      if (value !== undefined) read(job, value, passage);
+    },
+  };
+}
+
+function addHosts(job: JobDetails, list: string): void {
+  for (const host of hostsIn(list)) job.hosts.add(host);
+}
+
+const hostsUnder =
+  (scheduler: Scheduler): Reader =>
+  (job, list) => {
+    job.scheduler = scheduler;
+    addHosts(job, list);
+  };
+
+const idUnder =
+  (scheduler: Scheduler): Reader =>
+  (job, id) => {
+    job.scheduler = scheduler;
+    job.id = /^\d+(?:\[\d+\])?/.exec(id)?.[0].replace(/\[(\d+)\]/, '_$1') ?? job.id;
+  };
+
+function noteProgress(job: JobDetails, group: string, passage: Passage, reached: number): void {
+  const rank = rankIn(passage);
+  if (rank === null || (job.progress.size >= MOST_GROUPS && !job.progress.has(group))) return;
+  job.progress.set(group, (job.progress.get(group) ?? new Map<number, number>()).set(rank, reached));
+}
+
+const SLURM_RULES: Rule[] = [
+  valueAfter(['SLURM_JOB_ID'], VALUE, idUnder('slurm')),
+  valueAfter(['SLURM_JOB_NAME'], VALUE, (job, name) => (job.name = name)),
+  valueAfter(['SLURM_JOB_NODELIST', 'SLURM_NODELIST'], VALUE, (job, list, passage) => {
+    hostsUnder('slurm')(job, list, passage);
+    job.listsAllHosts = true;
+  }),
+  valueAfter(['SLURMD_NODENAME'], VALUE, hostsUnder('slurm')),
+  valueAfter(['srun: error'], /^: (\S+): tasks? \d/, (job, list, passage) => {
+    hostsUnder('slurm')(job, list, passage);
+    job.outcome ??= 'failed';
+    if (!/Terminated|Killed/.test(passage.after)) for (const host of hostsIn(list)) job.failedHosts.add(host);
+  }),
+  valueAfter(['slurmstepd'], /^-([\w.-]+): /, hostsUnder('slurm')),
+  {
+    phrases: ['CANCELLED AT'],
+    before: /\*\*\* (?:JOB|STEP) \S+ ON \S+ $/,
+    detail: (job, passage) => {
+      const [, unit, id = '', host = ''] = /(JOB|STEP) (\S+) ON (\S+) $/.exec(passage.before) ?? [];
+      idUnder('slurm')(job, id, passage);
+      addHosts(job, host);
+      // srun also cancels a step when one of its tasks has failed.
+      if (passage.after.includes('FAILURE')) job.outcome = 'failed';
+      else if (unit === 'JOB' || passage.after.includes('DUE TO')) job.outcome = 'stopped';
+    },
+  },
+];
+
+const OTHER_SCHEDULER_RULES: Rule[] = [
+  valueAfter(['PBS_JOBID'], VALUE, idUnder('pbs')),
+  valueAfter(['exec_host'], /^ ?[=:] ?(\S+)/, (job, slots, passage) => {
+    hostsUnder('pbs')(job, slots.replace(/\/[^+]*/g, '').replaceAll('+', ','), passage);
+    job.listsAllHosts = true;
+  }),
+  valueAfter(
+    ['Exit_status'],
+    /^ *[=:] *(-?\d+)\s*$/,
+    (job, status) => {
+      if (job.outcome !== 'stopped') job.outcome = status === '0' ? 'succeeded' : 'failed';
+    },
+    AT_LINE_START,
+  ),
+  valueAfter(['PBS: job killed'], /^: (walltime)/, (job) => (job.outcome = 'stopped')),
+  valueAfter(['LSB_JOBID'], VALUE, idUnder('lsf')),
+  valueAfter(['Subject: Job'], /^ (\S+): <.*> (?:in cluster <.*> )?(?:Done|Exited)/, (job, id, passage) => {
+    idUnder('lsf')(job, id, passage);
+    job.name = /<([^>[]*)/.exec(passage.after)?.[1];
+    job.outcome = /Done\s*$/.test(passage.after) ? 'succeeded' : 'failed';
+  }),
+  valueAfter(['Job was executed on host'], /^\(s\) (<)/, (job, _, { following }) => {
+    job.scheduler = 'lsf';
+    job.listsAllHosts = true;
+    const [first = '', ...rest] = following.split('\n');
+    const others = rest.slice(
+      0,
+      Math.max(
+        0,
+        rest.findIndex((line) => !/^\s+<\S+>\s*$/.test(line)),
+      ),
+    );
+    for (const line of [first, ...others]) addHosts(job, /<(?:\d+\*)?([^>]+)>/.exec(line)?.[1] ?? '');
+  }),
+  valueAfter(['TERM_RUNLIMIT', 'TERM_OWNER', 'TERM_ADMIN', 'TERM_PREEMPT'], /^(:) job killed/, (job) => {
+    job.outcome = 'stopped';
+  }),
+  valueAfter(['Successfully assigned'], /^ \S+\/\S+ to (\S+)/, hostsUnder('kubernetes')),
+];
+
+const LAUNCHER_RULES: Rule[] = [
+  {
+    phrases: ['nranks'],
+    before: /NCCL INFO .*\brank \d+ $/,
+    after: /^ \d/,
+    detail: (job, passage) => {
+      const host = hostIn(passage);
+      const [, rank = '', size = '', gpu = '0'] =
+        /\brank (\d+) nranks (\d+)(?: cudaDev (\d+))?/i.exec(passage.line) ?? [];
+      if (host === null) return;
+      job.hosts.add(host);
+      job.gpuCount = Math.max(job.gpuCount, Number(gpu) + 1);
+      if (Number(size) > job.worldSize) job.hostOfRank.clear();
+      job.worldSize = Math.max(job.worldSize, Number(size));
+      if (Number(size) === job.worldSize) job.hostOfRank.set(Number(rank), host);
+    },
+  },
+  { phrases: ['NCCL INFO Bootstrap'], detail: (job, passage) => addHosts(job, hostIn(passage) ?? '') },
+  // torchrun's account of a failure has the host on the line above the rank.
+  {
+    phrases: ['local_rank'],
+    before: /\brank +: \d+ \($/,
+    detail: (job, passage) => {
+      const [, name = '', rank] =
+        /\bhost +: (\S+) .*\brank +: (\d+) \($/.exec(passage.beside('before')[0] ?? '') ?? [];
+      const host = nodeName(name);
+      job.outcome ??= 'failed';
+      if (host === null) return;
+      job.hosts.add(host);
+      job.failedHosts.add(host);
+      job.hostOfRank.set(Number(rank), host);
+    },
+  },
+  valueAfter(
+    ['last enqueued NCCL work', 'last enqueued work'],
+    /^: (-?\d+), last completed/,
+    (job, enqueued, passage) => {
+      const completed = Number(/last completed \D*?(-?\d+)/.exec(passage.after)?.[1]);
+      const group = /PG GUID (\w+)|\[PG (?:ID )?(\d+)/.exec(passage.before)?.[0] ?? '';
+      noteProgress(job, group, passage, Math.min(Number(enqueued), completed + 1));
+    },
+  ),
+];
+
+export const JOB_LINE_RULES: Rule[] = [...SLURM_RULES, ...OTHER_SCHEDULER_RULES, ...LAUNCHER_RULES];
