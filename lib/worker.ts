@@ -6,7 +6,9 @@ import { StringDecoder } from 'node:string_decoder';
 import { HOST_TASKS } from './probes/host-tasks';
 import { MESSAGES_FD, REQUESTS_FD, splitLines, type Message, type Request } from './isolation/protocol';
 import type { Outcome } from './model/outcome';
+import { STOPPING_SIGNALS, WARNING_SIGNALS } from './model/signals';
 import { loadAddon, type Addon } from './probes/addon';
+import type { JobExports } from './probes/job-addon';
 
 function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -65,10 +67,12 @@ function serve(addon: Addon): void {
 
 const [role, parentPid] = process.argv.slice(-2);
 process.title = `gpu-doctor ${role ?? ''}`;
-// Slurm sends it to every process of a job, and Node would open its debugger's port.
-process.on('SIGUSR1', () => undefined);
+// A scheduler signals every process of a job. The job may go on afterwards, and so must the watch over it.
+for (const signal of [...WARNING_SIGNALS, ...(role === 'xid-watch' ? STOPPING_SIGNALS : [])])
+  process.on(signal, () => undefined);
 try {
   const addon = loadAddon(join(__dirname, '..'));
+  (addon as JobExports).jobs?.catchRealTimeSignals();
   addon.attach(MESSAGES_FD, Number(parentPid));
   serve(addon);
 } catch (error) {

@@ -112,9 +112,19 @@ Napi::Value environment(Call call) {
   return result;
 }
 
-Napi::Value signals_set_since_load(Call call) {
-  auto result = Napi::Array::New(call.Env());
-  for (const int number : job::signals_set_since_load()) result.Set(result.Length(), number);
+Napi::Value array_of(Napi::Env env, const std::vector<int>& numbers) {
+  auto result = Napi::Array::New(env);
+  for (const int number : numbers) result.Set(result.Length(), number);
+  return result;
+}
+
+Napi::Value signals_set_since_load(Call call) { return array_of(call.Env(), job::signals_set_since_load()); }
+
+Napi::Value catch_real_time_signals(Call call) {
+  const job::CaughtSignals caught = job::catch_real_time_signals();
+  auto result = Napi::Object::New(call.Env());
+  result.Set("readEnd", caught.read_end);
+  result.Set("numbers", array_of(call.Env(), caught.numbers));
   return result;
 }
 
@@ -129,6 +139,7 @@ void add_job_exports(Napi::Object addon) {
   add_function(exports, "openTerminal", open_terminal);
   add_function(exports, "environment", environment);
   add_function(exports, "signalsSetSinceLoad", signals_set_since_load);
+  add_function(exports, "catchRealTimeSignals", catch_real_time_signals);
   addon.Set("jobs", exports);
 }
 

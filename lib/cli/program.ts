@@ -5,6 +5,7 @@ import { version } from '../model/version';
 import { OptionError } from '../options/option-error';
 import { adoptEarlyCuda, type EarlyCuda } from '../probes/probe-worker';
 import { flagOf } from './check-options';
+import { leavePipesAsTheyAre } from './shared-pipes';
 import type { CommandName } from './start-plan';
 
 /** A command's modules are set up only when it is needed. */
@@ -25,6 +26,7 @@ function complain(message: string): void {
 }
 
 export async function runProgram(commands: readonly CommandName[], cuda?: EarlyCuda): Promise<void> {
+  leavePipesAsTheyAre();
   adoptEarlyCuda(cuda);
   const program = new Command('gpu-doctor')
     .description(

@@ -67,8 +67,9 @@ async function run(
   if (report.job.rechecked || report.job.outcome === 'not-started') progress.clear();
 
   output.writeFiles(report);
+  if (output.format === 'text')
+    for (const loss of report.job.lostOutput ?? []) stderr.write(ownLine(loss, terminal));
   output.print(report, stderr);
-  for (const loss of report.job.lostOutput ?? []) stderr.write(ownLine(loss, terminal));
   process.exitCode = report.job.exitCode;
 }
 

@@ -18,7 +18,8 @@ export function planStart(args: readonly string[]): StartPlan {
   if (own.includes('--help') || own.includes('-h')) return { commands: named ? [named] : COMMAND_NAMES };
   if (!named && first?.startsWith('-') === false) return { commands: COMMAND_NAMES };
   const command = named ?? 'check';
-  if (command !== 'check' && command !== 'run') return { commands: [command] };
+  // `run` must list the descriptors that it inherited before a worker adds its own.
+  if (command !== 'check') return { commands: [command] };
   const isPlain = own.slice(named ? 1 : 0).every((word) => word === '--json');
   return { commands: [command], early: isPlain ? 'driver' : 'worker' };
 }

@@ -33,6 +33,7 @@ export interface JobAddon {
   openTerminal: (userDescriptor: number) => NativeTerminal;
   environment: () => Buffer[];
   signalsSetSinceLoad: () => number[];
+  catchRealTimeSignals: () => { readEnd: number; numbers: number[] };
 }
 
 export interface WindowsProcess {
@@ -45,7 +46,7 @@ export interface WindowsProcess {
 }
 
 /** Each system's addon has one of these. */
-interface JobExports {
+export interface JobExports {
   jobs?: JobAddon;
   listProcesses?: () => WindowsProcess[];
 }

@@ -90,9 +90,14 @@ export function redactorFor(
 ): (text: string) => string {
   const hosts = [hostName, identity?.hostname ?? ''].flatMap((name) => [name, name.split('.')[0] ?? '']);
   const home = identity?.home?.replace(/\/+$/, '') ?? '';
+  // Folders go by the short form of a domain login, such as name@corp.example, CORP\name or CORP+name.
+  const users = [identity?.user ?? '', home.split(/[/\\]/).at(-1) ?? ''].flatMap((name) => [
+    name,
+    name.replace(/^.*[\\+]|@.*$/g, ''),
+  ]);
   const names = [
     ...hosts.map((name) => [name, 'host'] as const),
-    ...[identity?.user ?? '', home.split(/[/\\]/).at(-1) ?? ''].map((name) => [name, 'user'] as const),
+    ...users.map((name) => [name, 'user'] as const),
   ]
     .filter(
       ([name]) => name.length > 1 && !COMMON_NAMES.has(name) && !/^(tmp|home|opt|workspace|app)$/.test(name),

@@ -1,4 +1,5 @@
 import { groupBy } from '../model/group-by';
+import { printable } from '../model/printable';
 import type { CheckStatus, Report, Verdict } from '../model/report';
 import { counted, formatDuration } from '../model/units';
 import { describeLoad, renderLoadChart } from './chart';
@@ -42,7 +43,7 @@ function everyCheck(report: Report, { paint, wrap }: Terminal): string[] {
     const where = report.devices.length > 1 ? namesOf(report.devices, group) : '';
     return wrap(
       where ? `${where}: ${summary}` : summary,
-      `  ${paint(STATUS_COLOURS[status], status.padEnd(5))} ${id.padEnd(idWidth)}  `,
+      `  ${paint(STATUS_COLOURS[status], status.padEnd(5))} ${printable(id).padEnd(idWidth)}  `,
     );
   });
 }

@@ -166,11 +166,8 @@ export function conclude(witnesses: Witnesses): Conclusion {
       ...where,
     };
   }
-  // A pick is all that the job had, but `device` leaves it the others too.
-  const unchecked =
-    before.options.pick === null && after.devices.some((each) => each.cudaIndex !== null && !each.chosen);
   const checked = passed
-    ? `${machineAccused ? 'although' : 'and'} ${unchecked ? 'the GPUs that were checked' : 'all GPUs'} pass now`
+    ? `${machineAccused ? 'although' : 'and'} all GPUs pass now`
     : `and the fresh check ${after.verdict === 'unknown' ? 'could not test everything' : 'does not pass'}`;
   const trace: FixStep[] =
     kernel !== null

@@ -18,8 +18,8 @@ function descriptorBehind(stream: NodeJS.WriteStream): number | undefined {
 }
 
 /**
- * The descriptors above 2 that the job must keep. Call it before this process opens files of its own.
- * Node's are event queues, sockets to its children, pipes of which it holds both ends, and a spare /dev/null.
+ * The descriptors above 2 that the job must keep. Call it before this process opens files of its own or starts a child.
+ * Node's are event queues, pipes of which it holds both ends, and a spare /dev/null.
  * One that looks like those is kept if our parent has it too, or if the job is told of it, as by MPI or `<(...)`.
  */
 export function inheritedDescriptors(command: readonly string[], env: NodeJS.ProcessEnv): number[] {

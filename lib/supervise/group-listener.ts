@@ -8,24 +8,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const SPREAD_MS = 50;
 const ANSWER_WAIT_MS = 1000;
 
-/** It prints each signal's name, and answers each line of input with an empty one. A signal makes `read` fail. */
-const SCRIPT = `for name; do trap "echo SIG$name; signalled=1" $name; done
+/** It prints each signal's number, and answers each line of input with an empty one. A signal makes `read` fail. */
+const SCRIPT = `for number; do trap "echo $number; signalled=1" $number; done
 while signalled=; do if read line; then echo; elif [ -z "$signalled" ]; then exit; fi; done`;
 
 export interface GroupListener {
   /** Whether the group got the signal that we have just got. Null if that cannot be told. */
-  alsoGot: (signal: NodeJS.Signals) => Promise<boolean | null>;
+  alsoGot: (signal: number) => Promise<boolean | null>;
   close: () => void;
 }
 
-export function listenInGroup(signals: readonly NodeJS.Signals[]): GroupListener {
-  const names = signals.map((signal) => signal.slice('SIG'.length));
-  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'signal-listener', ...names], {
+export function listenInGroup(signals: readonly number[]): GroupListener {
+  const shell = spawn('/bin/sh', ['-c', SCRIPT, 'signal-listener', ...signals.map(String)], {
     cwd: '/',
     env: {},
     stdio: ['pipe', 'pipe', 'ignore'],
   });
-  const heardAt = new Map<string, number>();
+  const heardAt = new Map<number, number>();
   const waiting: ((answered: boolean) => void)[] = [];
   let alive = shell.pid !== undefined;
   const onGone = () => {
@@ -37,11 +36,11 @@ export function listenInGroup(signals: readonly NodeJS.Signals[]): GroupListener
     shell.stdin.on('error', onGone);
     createInterface({ input: shell.stdout }).on('line', (line) => {
       if (line === '') waiting.shift()?.(true);
-      else heardAt.set(line, performance.now());
+      else heardAt.set(Number(line), performance.now());
     });
   }
 
-  async function alsoGot(signal: NodeJS.Signals): Promise<boolean | null> {
+  async function alsoGot(signal: number): Promise<boolean | null> {
     const gotAt = performance.now();
     await sleep(SPREAD_MS);
     if (!alive) return null;

@@ -8,7 +8,7 @@ const LOOK_EVERY_MS = 50;
 /** A process that is stuck in a driver may never go, even when killed. */
 const GIVE_UP_AFTER_MS = 5000;
 
-export function sendSignal(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals | number): void {
   try {
     process.kill(pid, signal);
   } catch {

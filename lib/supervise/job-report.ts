@@ -6,6 +6,9 @@ import type { Report } from '../model/report';
 export const NOT_STARTED = 125;
 export const NOT_EXECUTABLE = 126;
 export const NOT_FOUND = 127;
+/** For a job that exited with 0 though we could not write its output: what `tee` would have ended with. */
+export const OUTPUT_LOST = 1;
+export const BROKEN_PIPE = 141;
 
 /** `host` is the node that it is about, which need not be the one that was checked. */
 export interface Conclusion extends Finding, Whereabouts {}
@@ -15,7 +18,7 @@ export interface JobResult {
   program: string;
   /** `stopped` is a job that failed after it was told to stop. */
   outcome: 'succeeded' | 'failed' | 'stopped' | 'not-started';
-  /** The job's own, or 128 plus its signal's number. If it was not started: 125, 126 or 127. */
+  /** The job's own, or 128 plus its signal's number. If it was not started: 125, 126 or 127. Never 0 with `lostOutput`. */
   exitCode: number;
   signal: string | null;
   durationMs: number;
@@ -27,7 +30,7 @@ export interface JobResult {
   findings: LogFinding[];
   /** Raised by the job's GPUs while it ran. For an NVSwitch's SXid, `device` is its PCI address. Null if they could not be watched. */
   xids: { xid: number; device: string; meaning: string }[] | null;
-  /** Present if some of the job's output could not be written, as on a full disk. It says how much, and why. */
+  /** Present if some of the job's output could not be written, as on a full disk. It says why. */
   lostOutput?: string[];
   /** Whether the report around this is from after the job. */
   rechecked: boolean;

@@ -1,6 +1,7 @@
 // What the two ways of starting a job have in common: native-launch.ts, and node-launch.ts where there is no addon for it.
 import { fstatSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
+import type { LogFile } from './log-file';
 
 export type JobInput = 'inherit' | 'ignore' | Readable | Uint8Array;
 
@@ -49,9 +50,11 @@ export interface JobProcess {
   /** Null unless `stdin` is a stream or bytes. */
   input: Writable | null;
   outputs: JobOutput[];
+  /** The files that the job writes to directly. */
+  files: LogFile[];
   exited: Promise<JobExit>;
   /** Does nothing once the job has ended. */
-  kill: (signal: NodeJS.Signals) => void;
+  kill: (signal: NodeJS.Signals | number) => void;
 }
 
 export function descriptorOf(stream: Writable): number | null {

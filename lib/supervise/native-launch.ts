@@ -17,6 +17,8 @@ import {
   type JobOutput,
   type JobProcess,
 } from './launch';
+import { listen } from './listen';
+import { openLogFile, type LogFile } from './log-file';
 import { openTerminal, type OutputChannel } from './terminal';
 
 /** SIGCHLD says at once that the job has ended, but does not reach a worker thread. */
@@ -59,7 +61,7 @@ function followExit(addon: JobAddon, pid: number): Pick<JobProcess, 'exited' | '
   let running = true;
   const exited = new Promise<JobExit>((resolve) => {
     const poll = setInterval(look, EXIT_POLL_MS);
-    process.on('SIGCHLD', look);
+    const stopListening = listen(process, { SIGCHLD: look });
     // It may have ended before there was a listener.
     look();
 
@@ -68,7 +70,7 @@ function followExit(addon: JobAddon, pid: number): Pick<JobProcess, 'exited' | '
       if (!exit) return;
       running = false;
       clearInterval(poll);
-      process.off('SIGCHLD', look);
+      stopListening();
       resolve(exit);
     }
   });
@@ -97,10 +99,18 @@ function reap(addon: JobAddon, pid: number): JobExit | null {
 export function launchWithAddon(addon: JobAddon, launch: JobLaunch): JobProcess {
   const { command, cwd, env, stdin, stdout, stderr, inheritance } = launch;
   const channels: (OutputChannel & JobOutput)[] = [];
+  const files: LogFile[] = [];
   const jobsEnds: number[] = [];
   let input: Socket | null = null;
 
   function addOutput(name: JobOutput['name'], destination: Writable): number {
+    // An application writes lines of its own to its files, and so may its other jobs.
+    const descriptor = inheritance ? descriptorOf(destination) : null;
+    const file = descriptor === null ? null : openLogFile(descriptor, name);
+    if (descriptor !== null && file) {
+      files.push(file);
+      return descriptor;
+    }
     const channel = openOutput(addon, destination);
     channels.push({ ...channel, name, destination, target: descriptorTarget('self', channel.writeEnd) });
     jobsEnds.push(channel.writeEnd);
@@ -110,7 +120,8 @@ export function launchWithAddon(addon: JobAddon, launch: JobLaunch): JobProcess 
   try {
     const merged = leadToOnePlace(stdout, stderr);
     const errors = addOutput(merged ? 'output' : 'stderr', stderr);
-    const output = merged ? errors : addOutput('stdout', stdout);
+    const mergedOutput = files.length > 0 ? (descriptorOf(stdout) ?? errors) : errors;
+    const output = merged ? mergedOutput : addOutput('stdout', stdout);
     let inputEnd = 0;
     if (stdin === 'ignore') inputEnd = openSync(devNull, 'r');
     else if (stdin !== 'inherit') {
@@ -133,11 +144,12 @@ export function launchWithAddon(addon: JobAddon, launch: JobLaunch): JobProcess 
       ignoredSignals: inheritance?.ignoredSignals ?? [],
       diesWithParent: inheritance !== undefined,
     });
-    const job = { pid, input, outputs: channels, ...followExit(addon, pid) };
+    const job = { pid, input, outputs: channels, files, ...followExit(addon, pid) };
     for (const channel of channels) channel.follow?.(job);
     return job;
   } catch (error) {
     input?.destroy();
+    for (const file of files) file.close();
     for (const { source, finish } of channels) {
       source.destroy();
       finish?.();

@@ -45,6 +45,7 @@ export async function launchWithNode(launch: JobLaunch): Promise<JobProcess> {
     pid: child.pid ?? NaN,
     input: child.stdin,
     outputs,
+    files: [],
     exited,
     kill: (signal) => void child.kill(signal),
   };

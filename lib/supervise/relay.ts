@@ -1,11 +1,11 @@
 // Passes one stream of the job's output on, and reads it as it goes by.
 import { spawn } from 'node:child_process';
-import { fstatSync } from 'node:fs';
-import type { Writable } from 'node:stream';
+import { fstatSync, writeFileSync } from 'node:fs';
 import type { ScannedLog } from '../problems/logs/recorder';
 import { Scanner } from '../problems/logs/scanner';
 import { descriptorOf, type JobOutput } from './launch';
-import { RetryingFile } from './retrying-file';
+import { listen } from './listen';
+import { isRegularFile } from './log-file';
 
 /** A process that the job leaves behind may hold its output open for ever. */
 const OUTPUT_WAIT_MS = 1000;
@@ -14,24 +14,8 @@ const DISK_ERRORS = ['ENOSPC', 'EDQUOT', 'EFBIG', 'ESTALE'];
 
 export interface RelayedOutput {
   log: ScannedLog;
-  /** Null when all of it was written. */
-  loss: { bytes: number; reason: string } | null;
-}
-
-function isFile(descriptor: number): boolean {
-  try {
-    return fstatSync(descriptor).isFile();
-  } catch {
-    // Windows refuses for a handle that was opened only for writing.
-    return false;
-  }
-}
-
-/** Node's own stream for a file loses whatever a full disk refuses. */
-function retryingFileFor(destination: Writable): RetryingFile | null {
-  const descriptor = descriptorOf(destination);
-  const isOwn = destination === process.stdout || destination === process.stderr;
-  return isOwn && descriptor !== null && isFile(descriptor) ? new RetryingFile(descriptor) : null;
+  /** Why some of it was not written, such as ENOSPC. Null when all of it was. */
+  loss: string | null;
 }
 
 /**
@@ -48,35 +32,54 @@ function handOver({ descriptor, destination }: JobOutput): void {
 }
 
 export async function relay(output: JobOutput, exited: Promise<unknown>): Promise<RelayedOutput> {
-  const { name, source } = output;
-  const file = retryingFileFor(output.destination);
-  const destination = file ?? output.destination;
+  const { name, source, destination } = output;
+  const descriptor = descriptorOf(destination);
+  const isOwn = destination === process.stdout || destination === process.stderr;
+  // Node's own stream for a file does not notice a write that a full disk cuts short.
+  const file = isOwn && descriptor !== null && isRegularFile(descriptor) ? descriptor : null;
   const scanner = new Scanner();
-  const state = { running: true, readerGone: false, diskError: '', droppedBytes: 0 };
+  const state = { running: true, destinationLost: false, reason: 'EPIPE', loss: null as string | null };
+  let written: Promise<void> | undefined;
 
   const resume = () => source.resume();
+  const noteLoss = (error?: NodeJS.ErrnoException) =>
+    (state.loss ??= error?.code ?? error?.message ?? state.reason);
   function pass(chunk: Buffer): void {
-    if (state.diskError) state.droppedBytes += chunk.length;
-    // A stream asks for a pause after any large chunk, even one that it has already written.
-    else if (
-      !state.readerGone &&
-      !destination.write(chunk) &&
-      destination.writableLength > 0 &&
-      state.running
-    )
-      source.pause();
+    if (state.destinationLost) noteLoss();
+    else if (file === null) {
+      written = new Promise((resolve) => {
+        const hasRoom = destination.write(chunk, (error) => {
+          if (error) noteLoss(error);
+          resolve();
+        });
+        // A stream asks for a pause after any large chunk, even one that it has already written.
+        if (!hasRoom && destination.writableLength > 0 && state.running) source.pause();
+      });
+    } else {
+      try {
+        writeFileSync(file, chunk);
+      } catch (error) {
+        noteLoss(error as Error);
+      }
+    }
     scanner.write(chunk);
   }
   function onDestinationLost(error?: NodeJS.ErrnoException): void {
-    if (error?.code && DISK_ERRORS.includes(error.code)) state.diskError = error.code;
-    if (state.diskError) resume();
+    if (state.destinationLost) return;
+    state.destinationLost = true;
+    state.reason = error?.code ?? state.reason;
+    if (DISK_ERRORS.includes(state.reason)) resume();
     else {
+      if (source.readableLength > 0) noteLoss();
       // When our reader has gone, as after `| head`, the job must meet a broken pipe too.
-      state.readerGone = true;
       source.destroy();
     }
   }
-  destination.on('drain', resume).on('error', onDestinationLost).on('close', onDestinationLost);
+  const stopListening = listen(destination, {
+    drain: resume,
+    error: onDestinationLost,
+    close: onDestinationLost,
+  });
   const closed = new Promise<void>((resolve) => {
     source.on('close', () => {
       const leftOver = output.finish?.();
@@ -99,9 +102,10 @@ export async function relay(output: JobOutput, exited: Promise<unknown>): Promis
   const deadline = setTimeout(() => setImmediate(stopWaiting), OUTPUT_WAIT_MS);
   await closed;
   clearTimeout(deadline);
-  destination.off('drain', resume).off('error', onDestinationLost).off('close', onDestinationLost);
-
-  const bytes = file ? await file.settle() : state.droppedBytes;
-  const reason = file?.reason ?? state.diskError;
-  return { log: scanner.end(name), loss: bytes > 0 ? { bytes, reason } : null };
+  // A stream in memory may be read only after we have returned.
+  if (descriptor !== null) await written;
+  // A stream reports its error only after it has told the writer.
+  await new Promise(setImmediate);
+  stopListening();
+  return { log: scanner.end(name), loss: state.loss };
 }

@@ -1,24 +1,20 @@
-import { existsSync } from 'node:fs';
 import { diagnoseFor, LIBRARY_CALLER } from '../diagnose/diagnose';
 import type { Caller } from '../collect/session';
 import { fallbackIn, findingsOf, type LogFinding } from '../explain/findings';
-import { absolutePath } from '../host/files';
 import { situationOf } from '../inventory/situation';
 import { describeExitStatus } from '../isolation/endings';
 import { exitCodeOf, refusalOf } from '../judge/exit-code';
 import type { Facts } from '../model/facts/facts';
 import type { DiagnoseOptions, Settings } from '../model/options';
 import type { Report } from '../model/report';
-import { formatBytes } from '../model/units';
 import { mayHaveEndedJob } from '../problems/hardware/xid-policy';
 import { conclude, onThisNode, warningOf } from './conclusion';
 import { startJob, type Job, type JobEnding } from './job';
-import { NOT_EXECUTABLE, NOT_FOUND, NOT_STARTED, type JobReport, type JobResult } from './job-report';
+import { BROKEN_PIPE, NOT_STARTED, OUTPUT_LOST, type JobReport, type JobResult } from './job-report';
 import { planJob, type JobPlan, type SuperviseOptions } from './options';
+import { programOf, startFailure } from './start-failure';
 import { watchXids } from './xid-watch';
 import { isFailure } from '../model/finding';
-
-const KILL_AFTER_MS = 10_000;
 
 /** Whoever asked for the job: the command, or a library's caller. */
 export interface Supervisor extends Pick<DiagnoseOptions, 'signal' | 'onProgress'> {
@@ -31,31 +27,13 @@ export interface Supervisor extends Pick<DiagnoseOptions, 'signal' | 'onProgress
 /** Settles only once the job has ended, so that an abort leaves nothing running. */
 async function endingOf(job: Job, signal: AbortSignal | undefined): Promise<JobEnding> {
   let stopping: Promise<void> | undefined;
-  const stop = () => void (stopping = job.end(KILL_AFTER_MS));
+  const stop = () => void (stopping = job.end());
   if (signal?.aborted) stop();
   else signal?.addEventListener('abort', stop);
-  const ending = await job.ended;
-  signal?.removeEventListener('abort', stop);
+  const ending = await job.ended.finally(() => signal?.removeEventListener('abort', stop));
   await stopping;
   signal?.throwIfAborted();
   return ending;
-}
-
-function startFailure(
-  { command: [program], cwd = '.' }: JobPlan['launch'],
-  error: NodeJS.ErrnoException,
-): Pick<JobResult, 'exitCode' | 'summary'> {
-  if (error.code === 'ENOENT' && program.includes('/') && existsSync(absolutePath(cwd, program))) {
-    const why = 'the interpreter on its #! line was not found. Windows line ends do this too';
-    return { exitCode: NOT_FOUND, summary: `Not started: '${program}' exists, but ${why}` };
-  }
-  if (error.code === 'ENOENT') {
-    const hint = /\s/.test(program) ? '. No shell is used: give the words separately, or use `sh -c`' : '';
-    return { exitCode: NOT_FOUND, summary: `Not started: '${program}' was not found${hint}` };
-  }
-  const why =
-    error.code === 'EACCES' ? 'is not executable' : `could not be run (${error.code ?? error.message})`;
-  return { exitCode: NOT_EXECUTABLE, summary: `Not started: '${program}' ${why}` };
 }
 
 /** The job's GPUs are asked whether they work, and no longer whether they have room for it. */
@@ -79,7 +57,7 @@ export async function superviseFor(
 ): Promise<JobReport> {
   const { signal } = supervisor;
   const caller = { ...supervisor.caller, job: launch };
-  const [program] = launch.command;
+  const program = programOf(launch);
   const before = await diagnoseFor(caller, settings, supervisor);
   const unstarted = (result: Partial<JobResult> & Pick<JobResult, 'summary'>): JobReport => ({
     ...before,
@@ -109,8 +87,10 @@ export async function superviseFor(
 
   const picked = settings.pick !== null;
   const devices = before.devices.filter(({ id, chosen }) => (picked ? before.usable.includes(id) : chosen));
+  const visibleIds = devices.flatMap(({ id, cudaIndex }) => (cudaIndex === null ? [] : id));
   const env: NodeJS.ProcessEnv = {
     ...launch.env,
+    ...(settings.device !== null && { CUDA_VISIBLE_DEVICES: visibleIds.join(',') }),
     ...(picked && { CUDA_VISIBLE_DEVICES: before.usable.join(',') }),
   };
   const watch = await watchXids(
@@ -125,7 +105,9 @@ export async function superviseFor(
     if (caller.interrupt?.aborted) return unstarted({ summary: 'Not started: the check was interrupted' });
     supervisor.onReady?.(before);
     const began = performance.now();
-    const job = await startJob({ ...launch, env }).catch((error: unknown) => error as Error);
+    const job = await startJob({ ...launch, env }, caller.interrupt).catch(
+      (error: unknown) => error as Error,
+    );
     if (!('ended' in job)) return unstarted(startFailure(launch, job));
     supervisor.onStarted?.(job);
     ending = await endingOf(job, signal);
@@ -149,9 +131,8 @@ export async function superviseFor(
     mps: env.CUDA_MPS_PIPE_DIRECTORY !== undefined,
   };
   const findings = (exitCode === 0 ? fallbackIn : findingsOf)(logs, job);
-  const lostOutput = outputs.flatMap(({ loss }) =>
-    loss ? `${formatBytes(loss.bytes)} of the job's output could not be written (${loss.reason})` : [],
-  );
+  const losses = [...new Set(outputs.flatMap(({ loss }) => loss ?? []))];
+  const lostOutput = losses.map((reason) => `Some of the job's output could not be written (${reason})`);
   const xids =
     raised?.map(({ number, sourceId, meaning }) => ({ xid: number, device: sourceId, meaning })) ?? null;
   const ran = {
@@ -165,6 +146,11 @@ export async function superviseFor(
     ...(lostOutput.length > 0 && { lostOutput }),
     rechecked: false,
   };
+  if (exitCode === 0 && losses.length > 0) {
+    const summary = 'The job exited with 0, but its output is not complete';
+    const status = losses.every((reason) => reason === 'EPIPE') ? BROKEN_PIPE : OUTPUT_LOST;
+    return { ...before, job: { ...ran, outcome: 'failed', exitCode: status, summary } };
+  }
   if (exitCode === 0) {
     const [fallback] = findings;
     const summary =
@@ -203,7 +189,8 @@ export async function superviseFor(
 
 /**
  * Checks the machine, runs the job if it is ready, and says whose fault it was if the job fails.
- * Resolves for any machine and any job, and rejects only on bad options or an abort, which also ends the job and its children.
+ * Resolves for any machine and any job, and rejects only on bad options, an abort or a `stdin` that fails. The last two
+ * also end the job and its children.
  *
  * @example
  * const { host, job } = await supervise(['python', 'train.py'], { pick: 2 });

@@ -4,6 +4,7 @@ import { ReadStream } from 'node:tty';
 import type { JobAddon, NativeTerminal } from '../probes/job-addon';
 import { JobProcesses } from './job-processes';
 import type { JobOutput, JobProcess } from './launch';
+import { listen } from './listen';
 
 /** Nothing announces a change of modes, nor a resize while we are in the background. */
 const LOOK_EVERY_MS = 40;
@@ -38,12 +39,12 @@ function keepInStep(terminal: NativeTerminal, job: JobProcess, source: ReadStrea
     terminal.copyKeys();
   }
   const timer = setInterval(look, LOOK_EVERY_MS);
-  process.on('SIGWINCH', look);
+  const stopListening = listen(process, { SIGWINCH: look });
   // What a program draws relies on the modes that it set just before. The stream is left to the relay to start.
   source.prependListener('data', terminal.copyModes);
   return () => {
     clearInterval(timer);
-    process.off('SIGWINCH', look);
+    stopListening();
     source.off('data', terminal.copyModes);
     terminal.copyModes();
   };

@@ -51,4 +51,12 @@ std::vector<std::string> environment();
 // library leaves no trace of that.
 std::vector<int> signals_set_since_load();
 
+// From now on each real-time signal that is not ignored puts its number, as one byte, into a pipe. The read
+// end belongs to the caller. Call it only once.
+struct CaughtSignals {
+  int read_end;
+  std::vector<int> numbers;
+};
+CaughtSignals catch_real_time_signals();
+
 }  // namespace gpu_doctor::job

@@ -73,6 +73,16 @@ void become_job(const Launch& launch, char** arguments, char** variables, pid_t 
   execvp(arguments[0], arguments);
 }
 
+// The write end of the pipe for real-time signals, which stays open for as long as their handler is set.
+volatile sig_atomic_t signal_pipe = -1;
+
+void write_to_signal_pipe(int number) {
+  const int error = errno;
+  const auto byte = static_cast<unsigned char>(number);
+  [[maybe_unused]] const auto written = write(signal_pipe, &byte, 1);
+  errno = error;
+}
+
 }  // namespace
 
 int start(const Launch& launch) {
@@ -138,6 +148,21 @@ std::vector<int> signals_set_since_load() {
     if (!has_handler && (action.sa_flags & kRestorerFlag)) numbers.push_back(number);
   }
   return numbers;
+}
+
+CaughtSignals catch_real_time_signals() {
+  int ends[2];
+  checked(pipe2(ends, O_CLOEXEC | O_NONBLOCK), "pipe2");
+  signal_pipe = ends[1];
+  CaughtSignals caught{ends[0], {}};
+  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) {
+    struct sigaction action{};
+    if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
+    action.sa_handler = write_to_signal_pipe;
+    action.sa_flags = SA_RESTART;
+    if (sigaction(number, &action, nullptr) == 0) caught.numbers.push_back(number);
+  }
+  return caught;
 }
 
 }  // namespace gpu_doctor::job

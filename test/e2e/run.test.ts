@@ -121,6 +121,11 @@ describe('a job under run', () => {
     expect(stdout).toBe(`${loadMachine(machine).gpus[1].uuid} 1\n`);
   });
 
+  test('gets only the GPUs of --device', async () => {
+    const { stdout } = await runScript('tiny-pair', 'echo $CUDA_VISIBLE_DEVICES', '--device', '1');
+    expect(stdout).toBe(`${loadMachine('tiny-pair').gpus[1].uuid}\n`);
+  });
+
   test("may outlast the check's --timeout", async () => {
     const { job } = await withEnoughSeconds(
       (seconds) => runScript('tiny', `sleep ${seconds}.2`, '--timeout', String(seconds)),
@@ -155,6 +160,23 @@ describe('a job that is not started', () => {
     const { status, stderr } = await onMachine('tiny', [...RUN, '--', script]);
     expect([status, lastLine(stderr)]).toEqual([127, expect.stringContaining('Windows line ends')]);
   });
+
+  test.each(['TOKEN=madeUpSecret', 'python train.py --token madeUpSecret'])(
+    '%s stays out of the report',
+    async (word) => {
+      const { status, stderr } = await onMachine('tiny', [
+        process.execPath,
+        CLI,
+        'run',
+        '--json',
+        '--',
+        word,
+        'true',
+      ]);
+      expect([status, stderr]).toEqual([127, expect.stringContaining('No shell is used')]);
+      expect(stderr).not.toContain('madeUpSecret');
+    },
+  );
 
   test('after a signal during the check', async () => {
     const machine = { extends: 'tiny', faults: [{ kind: 'hang', call: 'cuMemAlloc' }] };
@@ -263,9 +285,11 @@ describe('whose fault it was', () => {
     expect(job.summary).toBe('GPU 0 now fails its allocation test: this node');
   });
 
-  test('GPUs that --device left unchecked are not said to pass', async () => {
-    const { job } = await runScript('tiny-pair', ILLEGAL, '--device', '0');
-    expect(job.summary).toContain('the GPUs that were checked pass now');
+  test("an Xid is heard after a scheduler has warned all of the job's processes", async () => {
+    const all = '$PPID $(cat /proc/$PPID/task/*/children)';
+    const warn = `trap : USR2 40; for signal in USR2 40; do kill -s $signal ${all}; done`;
+    const { job } = await runScript(raising(79), `${warn}; ${RAISE_XID}`);
+    expect(job).toMatchObject({ outcome: 'succeeded', xids: [{ xid: 79 }] });
   });
 
   test('RAM that ran out is explained with no test of the GPUs', async () => {

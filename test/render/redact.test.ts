@@ -76,3 +76,10 @@ test('no user name survives in a path', () => {
     { seed: 1 },
   );
 });
+
+test.each(['jsmith@corp.example', 'CORP\\jsmith', 'CORP+jsmith'])(
+  'the short form of the login %s',
+  (user) => {
+    expect(redacted('/scratch/jsmith/lib', { user }).findings[0].evidence).toEqual(['/scratch/user/lib']);
+  },
+);
