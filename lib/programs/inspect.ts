@@ -45,7 +45,7 @@ function codeOf(path: string, file: BinaryFile, { fatbin }: BinaryLayout): GpuCo
 
 function librariesOpenedBy(
   { opens = [] }: KnownPackage,
-  { cuda, cudnn }: BuiltFor,
+  { cuda, cudnn, alsoOpens = [] }: BuiltFor,
   platform: string,
 ): string[] {
   return [
@@ -53,6 +53,7 @@ function librariesOpenedBy(
       (stem) => (stem === 'nvenc' || cuda === null ? null : toolkitFileName(stem, cuda, platform)) ?? [],
     ),
     ...(cudnn ? [libraryFileName(cudnn.stem, String(cudnn.version), platform)] : []),
+    ...alsoOpens,
   ];
 }
 

@@ -76,13 +76,22 @@ export function sameAgain(name: string, version: string | null | undefined): str
   return ['--force-reinstall', '--no-deps', pinned(name, version)];
 }
 
-export function condaCudaBuild(name: string, version: string | null | undefined): string {
-  return `${name}=${publishedVersion(version) ?? '*'}=*cuda*`;
+/** conda-forge's torch 2.5.1 calls itself 2.5.1.post303, after the number of its build. */
+export function condaPinned(name: string, version: string | null | undefined): string {
+  return `${name}=${publishedVersion(version)?.replace(/\.post\d+$/, '') ?? '*'}`;
 }
 
-/** For an executable. Null where it has not come from conda, or where no CUDA fits. */
-export function stepsToSwapInConda({ program, hardware }: Installation, name: string): FixStep[] | null {
+export function condaCudaBuild(name: string, version: string | null | undefined): string {
+  return `${condaPinned(name, version)}=*cuda*`;
+}
+
+/** For an executable. Null where it has not come from conda, where no CUDA fits, or where conda would change nothing. */
+export function stepsToSwapInConda(
+  { program, hardware, inspected }: Installation,
+  name: string,
+): FixStep[] | null {
   const major = fittingMajor(hardware, [13, 12, 11]);
   if (program.prefix === null || major === undefined) return null;
+  if (inspected.builds.some(({ cudaMajor }) => cudaMajor !== null && cudaMajor <= major)) return null;
   return stepsToSwap(program, { conda: [condaCudaBuild(name, null), `cuda-version<${major + 1}`] });
 }

@@ -16,6 +16,8 @@ export type Declared = Partial<
 export interface BuiltFor {
   cuda: number | null;
   cudnn?: { stem: string; version: number } | null;
+  /** The file names of further libraries that this very build opens. */
+  alsoOpens?: string[];
 }
 
 /** Source text in the package's own language. */

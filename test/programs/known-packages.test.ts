@@ -46,7 +46,7 @@ each(({ install }) => install)(
     const steps = install({
       hardware: { driverCuda: '12.8', capabilities: [86], arch: 'x64' },
       program: { prefix: '/env', python: { executable: '/env/bin/python', packages: {} } },
-      inspected: { name, version: '2.7.1', path: '/package', withoutCuda: 'has no CUDA' },
+      inspected: { name, version: '2.7.1', path: '/package', builds: [], withoutCuda: 'has no CUDA' },
     });
     const text = adviceFor(steps ?? ['install-cuda-build'], {
       ...USUAL_SITUATION,

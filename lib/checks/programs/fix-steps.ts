@@ -1,5 +1,8 @@
 // How to get a build that fits, or the libraries that one lacks, with the user's own tool.
+import type { UnfitLibrary } from '../../model/facts/programs';
+import { compareVersions } from '../../model/units';
 import { step, type FixStep } from '../../problems/steps';
+import { realPathOf } from '../../programs/folders';
 import { majorOf } from '../../programs/install-steps';
 import { majorVersionOf, toolkitStemOf } from '../../programs/nvidia-libraries';
 import type { Subject } from './subject';
@@ -11,23 +14,60 @@ const PACKAGE_NAMES: Record<string, [wheel: string, conda: string]> = {
   nvrtc: ['nvidia-cuda-nvrtc', 'cuda-nvrtc'],
   cupti: ['nvidia-cuda-cupti', 'cuda-cupti'],
   nvtoolsext: ['nvidia-nvtx', 'cuda-nvtx'],
-  cudnn: ['nvidia-cudnn', 'cudnn'],
+  cudnn: ['nvidia-cudnn', 'libcudnn'],
   nccl: ['nvidia-nccl', 'nccl'],
   cusparselt: ['nvidia-cusparselt', 'cusparselt'],
+  cutensor: ['cutensor', 'cutensor'],
+  nvshmem: ['nvidia-nvshmem', 'libnvshmem3'],
 };
 /** From CUDA 13 on, only these wheels keep the version of CUDA in their names. */
-const RELEASED_APART = ['cudnn', 'nccl', 'cusparselt', 'nvshmem'];
+const RELEASED_APART = ['cudnn', 'nccl', 'cusparselt', 'nvshmem', 'cutensor', 'cudss'];
+/** TensorRT is not on conda-forge, and its wheels are not named after its libraries. */
+const TENSORRT = /^nv(infer|onnxparser)$/;
 
-function packagesFor(library: string, cudaMajor: number): { wheel: string; conda: string } {
-  const stem = toolkitStemOf(library)?.toLowerCase() ?? '';
-  const [wheel, conda] = PACKAGE_NAMES[stem] ?? [`nvidia-${stem}`, `lib${stem}`];
-  const major = majorVersionOf(library);
-  const hasSuffix = cudaMajor < 13 || RELEASED_APART.includes(stem);
-  const pin = major !== null && (stem === 'cudnn' || !hasSuffix) ? `==${major}.*` : '';
-  return {
-    wheel: `${wheel}${hasSuffix ? `-cu${cudaMajor}` : ''}${pin}`,
-    conda: stem === 'cudnn' && major ? `cudnn=${major}` : conda,
-  };
+const stemOf = (library: string) => toolkitStemOf(library)?.toLowerCase() ?? '';
+const namesOf = (stem: string) => PACKAGE_NAMES[stem] ?? [`nvidia-${stem}`, `lib${stem}`];
+const hasSuffix = (stem: string, cudaMajor: number) => cudaMajor < 13 || RELEASED_APART.includes(stem);
+
+function wheelNameOf(stem: string, cudaMajor: number): string {
+  return namesOf(stem)[0] + (hasSuffix(stem, cudaMajor) ? `-cu${cudaMajor}` : '');
+}
+
+function wheelFor(library: string, cudaMajor: number): string {
+  const [stem, major] = [stemOf(library), majorVersionOf(library)];
+  const isPinned = major !== null && (stem === 'cudnn' || !hasSuffix(stem, cudaMajor));
+  return wheelNameOf(stem, cudaMajor) + (isPinned ? `==${major}.*` : '');
+}
+
+function condaSpecFor(library: string, cudaMajor: number): string {
+  const [stem, major] = [stemOf(library), majorVersionOf(library)];
+  // Before CUDA 12, conda had the whole toolkit in one package.
+  if (cudaMajor < 12 && !RELEASED_APART.includes(stem)) return 'cudatoolkit';
+  if (stem === 'cudnn' && major !== null) return major < 9 ? `cudnn=${major}` : `libcudnn=${major}`;
+  // A name with no version is a link, which comes with the headers.
+  return library.endsWith('.so') && namesOf(stem)[1] === `lib${stem}` ? `lib${stem}-dev` : namesOf(stem)[1];
+}
+
+/** The symbols of nvJitLink end in the release that brought them, such as `_12_9`. */
+export function stepsToUpgradeLibrary(
+  { program }: Subject,
+  { name, path, symbols }: UnfitLibrary,
+): FixStep[] {
+  const { python, prefix } = program;
+  const releases = symbols.flatMap((symbol) => /_(\d\d)_(\d+)$/.exec(symbol)?.slice(1).join('.') ?? []);
+  const release = releases.sort(compareVersions).at(-1);
+  if (release === undefined || prefix === null || !realPathOf(path).startsWith(`${realPathOf(prefix)}/`))
+    return [step('upgrade-library', { name })];
+  const [stem, major] = [stemOf(name), majorOf(release)];
+  const range = `>=${release},<${major + 1}`;
+  return [
+    step('install-python-build', {
+      python: python?.executable ?? '',
+      prefix,
+      pipArguments: [wheelNameOf(stem, major) + range],
+      condaSpecs: [namesOf(stem)[1] + range],
+    }),
+  ];
 }
 
 export function stepsToAddLibraries(
@@ -35,13 +75,19 @@ export function stepsToAddLibraries(
   libraries: string[],
   cudaMajor: number | null,
 ): FixStep[] {
-  if (cudaMajor === null) return ['install-missing-library'];
+  if (cudaMajor === null || libraries.some((library) => TENSORRT.test(stemOf(library))))
+    return ['install-missing-library'];
   if (prefix !== null) {
-    const packages = libraries.map((library) => packagesFor(library, cudaMajor));
-    const wheels = [...new Set(packages.map(({ wheel }) => wheel))];
-    const condaSpecs = [...new Set(packages.map(({ conda }) => conda)), `cuda-version=${cudaMajor}`];
+    const distinct = (packageFor: typeof wheelFor) => [
+      ...new Set(libraries.map((library) => packageFor(library, cudaMajor))),
+    ];
+    const [wheels, condaSpecs] = [
+      distinct(wheelFor),
+      [...distinct(condaSpecFor), `cuda-version=${cudaMajor}`],
+    ];
     return [
       step('add-python-libraries', { python: python?.executable ?? '', prefix, wheels, condaSpecs }),
+      'restore-deleted-libraries',
       ...(entry.finds?.includes('wheels') ? [] : (['check-again-for-folder'] as const)),
     ];
   }

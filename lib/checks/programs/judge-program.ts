@@ -150,13 +150,12 @@ function asData({ gpus, facts }: Machine, { inspected, onGpus }: PackageJudgemen
   const spelt = targetsOf(inspected.builds).map(
     ({ kind, capability, suffix }) => `${kind === 'ptx' ? 'compute' : 'sm'}_${capability}${suffix ?? ''}`,
   );
-  const [least] = inspected.builds
-    .filter(({ cudaMajor }) => cudaMajor)
-    .sort((a, b) => (a.cudaMajor ?? 0) - (b.cudaMajor ?? 0));
+  const oldestFirst = inspected.builds.toSorted((a, b) => (a.cudaMajor ?? 0) - (b.cudaMajor ?? 0));
+  const least = oldestFirst.find(({ cudaMajor }) => cudaMajor);
   const cudaMajor = least?.cudaMajor ?? (cuda ? majorOf(cuda) : null);
   const missingFrom = (build?: ProgramBuild) => build?.linkage?.missing.map((library) => library.name) ?? [];
   // With no GPU to choose a build, the one that lacks least is shown. The driver's own libraries are then absent anyway.
-  const [fewest = []] = inspected.builds.map(missingFrom).sort((a, b) => a.length - b.length);
+  const [fewest = []] = oldestFirst.map(missingFrom).sort((a, b) => a.length - b.length);
   const chosen = onGpus.flatMap(({ build }) => build ?? []);
   const missing =
     chosen.length > 0

@@ -4,7 +4,7 @@ import { step, type FixStep } from '../../problems/steps';
 import type { MissingLibrary, ProgramBuild, UnfitLibrary } from '../../model/facts/programs';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { isDriverLibrary, toolkitStemOf } from '../../programs/nvidia-libraries';
-import { stepsToAddLibraries } from './fix-steps';
+import { stepsToAddLibraries, stepsToUpgradeLibrary } from './fix-steps';
 import { nameWithVersion, type Subject } from './subject';
 
 const VISUAL_CPP_RUNTIME = /^(msvcp|vcruntime|vcomp|concrt)140/i;
@@ -90,12 +90,12 @@ function stepsToUnshadow(
 function unfitLibrary(subject: Subject, library: UnfitLibrary): KnownFinding {
   const { name, path, symbols, variable, otherCopy } = library;
   const label = nameWithVersion(subject.inspected);
-  const lacks = `${path}${variable ? `, found through ${variable},` : ''} lacks ${symbols.join(', ')}`;
+  const lacks = `${normalize(path)}${variable ? `, found through ${variable},` : ''} lacks ${symbols.join(', ')}`;
   if (otherCopy === null && variable === null)
     return finding('package-mismatch', {
       summary: `${label} needs a newer ${name}`,
       evidence: [lacks],
-      steps: [step('upgrade-library', { name })],
+      steps: stepsToUpgradeLibrary(subject, library),
     });
   return finding('library-shadowed', {
     summary: `${label} gets the wrong ${name}, from ${dirname(path)}`,

@@ -5,6 +5,7 @@ import { finding, type KnownFinding } from '../../problems/finding';
 import { step, type FixStep } from '../../problems/steps';
 import {
   condaCudaBuild,
+  condaPinned,
   majorOf,
   pinned,
   publishedVersion,
@@ -24,7 +25,7 @@ function stepsToMatch({ entry, program, inspected: { name } }: Subject, torch: I
   return stepsToSwap(program, {
     remove: [name],
     pip: [pinned('torch', version), name, ...indexOptions(torch.cuda)],
-    conda: [`pytorch=${version}`, torch.cuda ? condaCudaBuild(name, null) : name],
+    conda: [condaPinned('pytorch', version), torch.cuda ? condaCudaBuild(name, null) : name],
   });
 }
 

@@ -52,6 +52,9 @@ function evidenceOf({ inspected: { name }, entry, program, machine }: Subject, t
   ];
 }
 
+/** An error's text cannot tell a library that is absent from one that is too old, or that comes from the wrong folder. */
+const LIBRARY_PROBLEMS: (string | null)[] = ['cuda-library-missing', 'library-shadowed', 'package-mismatch'];
+
 function failureOf(subject: Subject, trial: Trial, predicted: Fit): KnownFinding {
   const evidence = evidenceOf(subject, trial);
   const isVague = VAGUE_PROBLEMS.includes(trial.problem);
@@ -59,6 +62,7 @@ function failureOf(subject: Subject, trial: Trial, predicted: Fit): KnownFinding
   const hasLoaded = trial.reached !== 'nothing';
   const explains = (found: KnownFinding) =>
     found.code === trial.problem ||
+    [found.code, trial.problem].every((code) => LIBRARY_PROBLEMS.includes(code)) ||
     (hasLoaded && found.code === 'cpu-only-build') ||
     (isVague && (hasLoaded || !isAboutCode(found)));
   const read = predicted.findings.find((found) => found.severity !== 'info' && explains(found));

@@ -92,6 +92,12 @@ export const PROGRAM_STEPS = {
     },
     { text: ADD_LIBRARIES, command: 'pixi add {{condaSpecs}}', when: { pythonInstaller: ['pixi'] } },
   ],
+  'restore-deleted-libraries': [
+    {
+      text: 'if it says that they are already installed, run it with `--force-reinstall` in place of `--freeze-installed`',
+      when: { pythonInstaller: ['conda'] },
+    },
+  ],
   'check-again-for-folder': [
     {
       text: 'then check again, to see whether their folder must go on the library path',

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { compareVersions } from '../../model/units';
 import { step } from '../../problems/steps';
+import { expandAll } from '../folders';
 import {
   condaCudaBuild,
   distributionsLike,
@@ -9,8 +11,16 @@ import {
   stepsToSwap,
 } from '../install-steps';
 import type { KnownPackage } from '../known-packages';
+import { toolkitFileName } from '../nvidia-libraries';
 
 const PLUG_INS = /^jax-cuda\d+-/;
+
+/** conda-forge's build opens its libraries by names with no version, and so depends on the packages that hold those links. */
+function linksOpenedIn(roots: string[]): string[] {
+  const [record] = expandAll(roots, ['conda-meta/jaxlib-*.json']);
+  const needsLinks = record !== undefined && readFileSync(record, 'utf8').includes('"libcublas-dev');
+  return needsLinks ? ['libcublas.so', 'libcufft.so', 'libcusparse.so', 'libcudnn.so'] : [];
+}
 
 export default {
   name: 'jax',
@@ -27,12 +37,19 @@ export default {
     return cuda ? { cuda } : { withoutCuda: 'is a CPU-only build' };
   },
   builds: ['jax_plugins/xla_cuda*/xla_cuda_plugin.so'],
-  opens: ['cudart', 'cublas', 'cufft', 'cusolver', 'cusparse'],
-  builtFor: ({ path, version }) => ({
-    cuda: Number(/xla_cuda(\d+)/.exec(path)?.[1]) || null,
-    // Its changelog for 0.4.29 gives the move to cuDNN 9.
-    cudnn: { stem: 'cudnn', version: compareVersions(version ?? '1', '0.4.29') < 0 ? 8 : 9 },
-  }),
+  opens: ['cudart', 'cublas', 'cufft', 'cusparse'],
+  builtFor({ path, version, roots }) {
+    const cuda = Number(/xla_cuda(\d+)/.exec(path)?.[1]) || null;
+    const isBefore = (release: string) => compareVersions(version ?? '1', release) < 0;
+    // Version 0.10 starts on the GPU without cuSOLVER, which only its linear algebra needs.
+    const cusolver = cuda && isBefore('0.10') ? toolkitFileName('cusolver', cuda, 'linux') : null;
+    return {
+      cuda,
+      // Its changelog for 0.4.29 gives the move to cuDNN 9.
+      cudnn: { stem: 'cudnn', version: isBefore('0.4.29') ? 8 : 9 },
+      alsoOpens: [...(cusolver ? [cusolver] : []), ...linksOpenedIn(roots)],
+    };
+  },
   finds: ['wheels'],
   fallsBackToCpu: true,
   trial: {

@@ -1,5 +1,5 @@
 import { under } from '../folders';
-import { condaCudaBuild, publishedVersion, sameAgain, stepsToSwap } from '../install-steps';
+import { condaCudaBuild, condaPinned, sameAgain, stepsToSwap } from '../install-steps';
 import { GGML_CUDA, GGML_VULKAN } from './llama-cpp';
 import type { KnownPackage } from '../known-packages';
 
@@ -16,7 +16,7 @@ export default {
     ...stepsToSwap(program, {
       pip: ['--no-cache-dir', ...sameAgain(name, version)],
       // In conda it is llama.cpp that comes with or without CUDA.
-      conda: [`${name}=${publishedVersion(version) ?? '*'}`, condaCudaBuild('llama.cpp', null)],
+      conda: [condaPinned(name, version), condaCudaBuild('llama.cpp', null)],
     }),
   ],
 } satisfies KnownPackage;

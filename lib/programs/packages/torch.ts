@@ -76,11 +76,17 @@ export default {
   finds: ['wheels'],
   usesSharedMemory: true,
   trial: { compute: 'mean = torch.tensor([1., 2., 3.]).cuda().mean().item()' },
-  install({ hardware, program, inspected: { version } }) {
+  install({ hardware, program, inspected: { version, cuda: present } }) {
     const release = releaseOf(version);
     const keeping = release && fittingIndex(hardware, release);
     const cuda = keeping ?? fittingIndex(hardware);
     if (!cuda) return [step('build-from-source', { name: 'torch' })];
+    const major = majorOf(cuda);
+    const isSameMajor = present !== undefined && majorOf(present) === major;
+    const needsNewer = isSameMajor && compareVersions(present, cuda) < 0;
+    // conda-forge has one build of a release for each major version of CUDA, and it is installed already.
+    if (keeping && isSameMajor && !needsNewer && !['pip', 'uv'].includes(program.installer ?? 'pip'))
+      return null;
     // These are built against one torch, and must be replaced with it.
     const companions = distributionsLike(program, /^torch(vision|audio)$/);
     const keep = (installed: string | null | undefined) => (keeping ? installed : null);
@@ -93,7 +99,10 @@ export default {
           ...companions.map((name) => pinned(name, keep(program.python?.packages[name]))),
           ...indexOptions(cuda),
         ],
-        conda: [condaCudaBuild('pytorch', keep(version)), `cuda-version=${majorOf(cuda)}`],
+        conda: [
+          condaCudaBuild('pytorch', keep(version)),
+          needsNewer ? `cuda-version>=${cuda},<${major + 1}` : `cuda-version=${major}`,
+        ],
       }),
     ];
   },
