@@ -2,7 +2,9 @@ export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   // These folders have commands of their own, since they need more tools and more time.
-  testPathIgnorePatterns: ['<rootDir>/test/release/', '<rootDir>/test/examples/', '<rootDir>/test/windows/'],
+  testPathIgnorePatterns: ['examples', 'packages', 'release', 'windows'].map(
+    (name) => `<rootDir>/test/${name}/`,
+  ),
   // A dynamic import names the file that the compiler would write.
   moduleNameMapper: { '^(\\.\\./problems/.*)\\.js$': '$1' },
   transform: { '\\.[jt]s$': ['@swc/jest', { jsc: { target: 'es2022' } }] },

@@ -17,7 +17,13 @@ jobs:
     container:
       image: node:22-bookworm
       options: --privileged --init
+      volumes:
+        - /usr/local/lib/android:/unused/android
+        - /usr/share/dotnet:/unused/dotnet
     steps:
+      # The real packages take 13 GB, and a runner promises only 14.
+      - name: Free the disk of the runner's own SDKs
+        run: rm -rf /unused/*/*
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
         with:

@@ -9,9 +9,10 @@ import { buildSync } from 'esbuild';
 const root = join(import.meta.dirname, '../..');
 const library = join(
   root,
-  '.cache/sample-npm/@node-llama-cpp/linux-x64-cuda-ext/bins/linux-x64-cuda/fallback/libggml-cuda.so',
+  '.cache/packages/node-llama-cpp/node_modules/@node-llama-cpp/linux-x64-cuda-ext/bins/linux-x64-cuda/fallback/libggml-cuda.so',
 );
-if (!existsSync(library)) throw new Error('This benchmark needs scripts/install/program-samples.sh.');
+if (!existsSync(library))
+  throw new Error('This benchmark needs scripts/install/packages.sh and program-samples.sh.');
 
 const work = mkdtempSync(join(tmpdir(), 'gpu-doctor-bench-'));
 const modules = ['binary-file', 'fatbin', 'layout', 'node-project', 'targets'];

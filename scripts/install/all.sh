@@ -5,4 +5,4 @@ cd "$(dirname "$0")"
 
 ./build-tools.sh
 DEBIAN_FRONTEND=noninteractive xargs apt-get install -qq --no-install-recommends <debian-packages.txt >/dev/null
-printf './%s.sh\n' nvidia-libraries cuda-tools cutlass program-samples release-tests release-compilers schedulers windows-node | xargs -n 1 -P 4 bash
+printf './%s.sh\n' packages nvidia-libraries cuda-tools cutlass program-samples release-tests release-compilers schedulers windows-node | xargs -n 1 -P 4 bash

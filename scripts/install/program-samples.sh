@@ -17,8 +17,7 @@ npm_package() {
 }
 
 npm_packages() {
-  for package in {node-llama-cpp,@node-llama-cpp/{linux-x64-cuda,linux-x64-cuda-ext,win-x64-cuda}}@3.21.1 \
-    onnxruntime-node@1.31.1; do
+  for package in @node-llama-cpp/win-x64-cuda@3.21.1 onnxruntime-node@1.31.1; do
     npm_package "$package"
   done
 }

@@ -6,13 +6,12 @@ import { withBinaryFile } from '../../lib/programs/binary-file';
 import { distinctTargets, readModules } from '../../lib/programs/fatbin';
 import { readLayout } from '../../lib/programs/layout';
 import { shippedPtx } from '../simulator/client';
-import { describeWithSamples, samplePath } from '../support/binaries';
+import { describeWithSamples, nodeLlamaCppPath, samplePath } from '../support/binaries';
 import { REAL_DRIVERS } from '../support/nvidia-libraries';
 import { compileErrors, onRealDriver } from './real-driver';
 
-const LLAMA = samplePath('npm', '@node-llama-cpp/linux-x64-cuda/bins/linux-x64-cuda/libggml-cuda.so');
-const FALLBACK = samplePath(
-  'npm',
+const LLAMA = nodeLlamaCppPath('@node-llama-cpp/linux-x64-cuda/bins/linux-x64-cuda/libggml-cuda.so');
+const FALLBACK = nodeLlamaCppPath(
   '@node-llama-cpp/linux-x64-cuda-ext/bins/linux-x64-cuda/fallback/libggml-cuda.so',
 );
 const NVJPEG = samplePath('nvjpeg', 'lib/libnvjpeg.so.12');

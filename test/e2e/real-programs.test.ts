@@ -1,7 +1,7 @@
 // Real packages from npm and conda-forge on simulated GPUs, each in a set-up that works and in ones that do not.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import { describeWithSamples, linkTree, makeLibrary, samplePath } from '../support/binaries';
+import { describeWithSamples, linkTree, makeLibrary, packagePath, samplePath } from '../support/binaries';
 import { nvidiaPath } from '../support/nvidia-libraries';
 import { checkOf, problemsOf, wordsOf } from '../support/report';
 import { scratchFolder } from '../support/scratch';
@@ -45,36 +45,23 @@ function toolkit(major) {
   return folder;
 }
 
-function projectWith(...packages) {
-  const project = scratchFolder({ 'package.json': '{}' });
-  for (const name of packages) {
-    const isJavaScript = name === 'node-llama-cpp';
-    linkTree(
-      samplePath('npm', name, isJavaScript ? 'package.json' : ''),
-      `${project}/node_modules/${name}${isJavaScript ? '/package.json' : ''}`,
-    );
-  }
-  return project;
-}
-
 describeWithSamples('real packages', () => {
   describe('node-llama-cpp', () => {
-    const project = () =>
-      projectWith('node-llama-cpp', '@node-llama-cpp/linux-x64-cuda', '@node-llama-cpp/linux-x64-cuda-ext');
+    const project = packagePath('node-llama-cpp');
 
     test('works with CUDA 13, and through its fallback with CUDA 12', async () => {
-      expectQuiet(await judge(project(), { folders: [toolkit(13)] }));
-      expectQuiet(await judge(project(), { driver: DRIVER_535, folders: [toolkit(12)] }));
+      expectQuiet(await judge(project, { folders: [toolkit(13)] }));
+      expectQuiet(await judge(project, { driver: DRIVER_535, folders: [toolkit(12)] }));
     });
 
     test('cannot load without cuBLAS', async () => {
-      const report = await judge(project());
+      const report = await judge(project);
       expect(problemsOf(report)).toEqual(['fail cuda-library-missing environment']);
       expect(wordsOf(report.findings[0])).toMatch(/libcublas\.so\.13[^]*libcublas\.so\.12/);
     });
 
     test('has only PTX for a T4, which driver 535 refuses and driver 575 compiles', async () => {
-      const onT4 = (driver) => judge(project(), { driver, capability: '7.5', folders: [toolkit(12)] });
+      const onT4 = (driver) => judge(project, { driver, capability: '7.5', folders: [toolkit(12)] });
       expect(problemsOf(await onT4(DRIVER_535))).toEqual(['fail unsupported-ptx environment']);
       expect((await onT4(DRIVER_575)).findings).toMatchObject([{ code: 'slow-first-run', severity: 'info' }]);
     });
@@ -104,13 +91,14 @@ describeWithSamples('real packages', () => {
 
     test("conda's build needs its libraries, which conda installs", async () => {
       expect(wordsOf((await judge(samplePath('onnxruntime'))).findings[0])).toMatch(
-        /libcudnn.so.9 was not found[^]*`(conda|mamba|micromamba) install .*cudnn=9/,
+        /libcudnn.so.9 was not found[^]*`(conda|mamba|micromamba) install .*libcudnn=9/,
       );
       expectQuiet(await judge(samplePath('onnxruntime'), { folders: [librariesOfProvider()] }));
     });
 
     test('onnxruntime-node needs the provider that its install script downloads', async () => {
-      const project = projectWith('onnxruntime-node');
+      const project = scratchFolder({ 'package.json': '{}' });
+      linkTree(samplePath('npm', 'onnxruntime-node'), `${project}/node_modules/onnxruntime-node`);
       expect(wordsOf((await judge(project)).findings[0])).toMatch(
         /no CUDA build[^]*npm rebuild onnxruntime-node/,
       );

@@ -1,4 +1,4 @@
-// Small made-up binaries, and the real ones that scripts/install/program-samples.sh downloads.
+// Small made-up binaries, and the real ones that scripts/install/program-samples.sh and packages.sh download.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -12,9 +12,19 @@ export { fatbinOf };
 export const samplePath = (name, ...parts) =>
   path.join(__dirname, '../../.cache', `sample-${name}`, ...parts);
 
+/** Samples can only be read. These are whole installations, which can be started. */
+export const packagePath = (...parts) => path.join(__dirname, '../../.cache/packages', ...parts);
+
+export const nodeLlamaCppPath = (...parts) => packagePath('node-llama-cpp/node_modules', ...parts);
+
 export const describeWithSamples = describeIf(
-  ['npm/onnxruntime-node', 'ffmpeg/.installed'].every((name) => fs.existsSync(samplePath(name))),
-  'scripts/install/program-samples.sh',
+  [
+    samplePath('npm/onnxruntime-node'),
+    samplePath('ffmpeg/.installed'),
+    packagePath('llama-cpu/.installed'),
+    packagePath('node-llama-cpp/.installed'),
+  ].every((file) => fs.existsSync(file)),
+  'scripts/install/program-samples.sh && scripts/install/packages.sh',
 );
 
 export const inMemory = (bytes) => binaryFile(bytes.length, (into, offset) => bytes.copy(into, 0, offset));

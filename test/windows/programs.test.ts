@@ -1,7 +1,7 @@
 // node-llama-cpp's real package for Windows, which needs cuBLAS and the Visual C++ runtime from elsewhere.
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { samplePath } from '../support/binaries';
+import { nodeLlamaCppPath, samplePath } from '../support/binaries';
 import { wordsOf } from '../support/report';
 import { CLI, DRIVE, reportOn, runNode, SYSTEM32 } from './wine.cjs';
 
@@ -14,8 +14,9 @@ const check = async (flags = [], env = {}) =>
   (await reportOn(RTX_4090, ['--program', '.', ...flags], { cwd: PROJECT, env })).report;
 
 beforeAll(() => {
-  for (const name of ['node-llama-cpp', '@node-llama-cpp/win-x64-cuda'])
-    cpSync(samplePath('npm', name), join(PROJECT, 'node_modules', name), { recursive: true });
+  const add = (name, from) => cpSync(from, join(PROJECT, 'node_modules', name), { recursive: true });
+  add('node-llama-cpp', nodeLlamaCppPath('node-llama-cpp'));
+  add('@node-llama-cpp/win-x64-cuda', samplePath('npm', '@node-llama-cpp/win-x64-cuda'));
   writeFileSync(join(PROJECT, 'package.json'), JSON.stringify({ dependencies: { 'node-llama-cpp': '3' } }));
 });
 afterEach(() => rmSync(TOOLKIT, { recursive: true, force: true }));
