@@ -45,7 +45,8 @@ function condaSpecFor(library: string, cudaMajor: number): string {
   if (cudaMajor < 12 && !RELEASED_APART.includes(stem)) return 'cudatoolkit';
   if (stem === 'cudnn' && major !== null) return major < 9 ? `cudnn=${major}` : `libcudnn=${major}`;
   // A name with no version is a link, which comes with the headers.
-  return library.endsWith('.so') && namesOf(stem)[1] === `lib${stem}` ? `lib${stem}-dev` : namesOf(stem)[1];
+  const isLink = library.endsWith('.so') && (stem === 'cudnn' || !RELEASED_APART.includes(stem));
+  return namesOf(stem)[1] + (isLink ? '-dev' : '');
 }
 
 /** The symbols of nvJitLink end in the release that brought them, such as `_12_9`. */

@@ -19,7 +19,7 @@ const PLUG_INS = /^jax-cuda\d+-/;
 function linksOpenedIn(roots: string[]): string[] {
   const [record] = expandAll(roots, ['conda-meta/jaxlib-*.json']);
   const needsLinks = record !== undefined && readFileSync(record, 'utf8').includes('"libcublas-dev');
-  return needsLinks ? ['libcublas.so', 'libcufft.so', 'libcusparse.so', 'libcudnn.so'] : [];
+  return needsLinks ? ['libcublas.so', 'libcufft.so', 'libcusparse.so', 'libcudnn.so', 'libcupti.so'] : [];
 }
 
 export default {
@@ -41,13 +41,16 @@ export default {
   builtFor({ path, version, roots }) {
     const cuda = Number(/xla_cuda(\d+)/.exec(path)?.[1]) || null;
     const isBefore = (release: string) => compareVersions(version ?? '1', release) < 0;
-    // Version 0.10 starts on the GPU without cuSOLVER, which only its linear algebra needs.
-    const cusolver = cuda && isBefore('0.10') ? toolkitFileName('cusolver', cuda, 'linux') : null;
+    const links = linksOpenedIn(roots);
+    // Version 0.10 starts on the GPU without cuSOLVER, which only its linear algebra needs, but not without CUPTI.
+    const checked = isBefore('0.10')
+      ? toolkitFileName('cusolver', cuda ?? 0, 'linux')
+      : cuda && links.length === 0 && `libcupti.so.${cuda}`;
     return {
       cuda,
       // Its changelog for 0.4.29 gives the move to cuDNN 9.
       cudnn: { stem: 'cudnn', version: isBefore('0.4.29') ? 8 : 9 },
-      alsoOpens: [...(cusolver ? [cusolver] : []), ...linksOpenedIn(roots)],
+      alsoOpens: checked ? [checked, ...links] : links,
     };
   },
   finds: ['wheels'],

@@ -33,6 +33,7 @@ test.each([
     ['libcudnn.so.9', 'libcudnn.so', 'libcublas.so'],
     'libcudnn=9 libcudnn-dev libcublas-dev cuda-version=12',
   ],
+  [12, ['libcupti.so', 'libnccl.so'], 'cuda-cupti-dev nccl cuda-version=12'],
   [12, ['libcutensor.so.2', 'libnvshmem_host.so.3'], 'cutensor libnvshmem3 cuda-version=12'],
 ])("for CUDA %d, %j have conda-forge's names", async (cudaMajor, names, specs) => {
   const host = await jaxWith(() => [buildWith({ cudaMajor, missing: absent(...names) })]);
@@ -102,10 +103,10 @@ test("conda is asked for torch's release, without the number of its build", asyn
   expect(verdictOf(pythonCheck, { host: { programs: [program] } }).text).toContain(' pytorch=2.5.1 ');
 });
 
-test("JAX needs cuSOLVER to start only before 0.10, and names with no version only in conda-forge's build", () => {
+test("what JAX opens depends on its version, and conda-forge's build uses names with no version", () => {
   const opens = (version, files) =>
     jax.builtFor({ path: 'xla_cuda12/xla_cuda_plugin.so', version, roots: [scratchFolder(files)] }).alsoOpens;
-  expect([opens('0.6.0'), opens('0.10.2')]).toEqual([['libcusolver.so.11'], []]);
+  expect([opens('0.6.0'), opens('0.10.2')]).toEqual([['libcusolver.so.11'], ['libcupti.so.12']]);
   const record = { 'conda-meta/jaxlib-0.10.2-cuda129_0.json': '{ "depends": ["libcublas-dev"] }' };
   expect(opens('0.10.2', record)).toContain('libcudnn.so');
 });
