@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import launch from '../../test/simulator/launch.cjs';
+import { INSTALLED_CLI } from '../installed-package.mjs';
 
 // It would slow every start of Node, the baseline's most of all.
 delete process.env.NODE_EXTRA_CA_CERTS;
@@ -30,7 +31,7 @@ for (const name of ['torch', 'jax']) {
   if (!existsSync(folder)) throw new Error('This benchmark needs scripts/install/packages.sh.');
   const prefix = realpathSync(folder);
   const rounds = Array.from({ length: 11 }, () => {
-    const { ms, stdout } = runIn(prefix, [process.execPath, launch.CLI, '--json']);
+    const { ms, stdout } = runIn(prefix, [process.execPath, INSTALLED_CLI, '--json']);
     if (!JSON.parse(stdout).programs.some((program) => program.name === name && program.devices[0].fits))
       throw new Error(`The check did not find that ${name} fits:\n${stdout}`);
     return [ms, runIn(prefix, [process.execPath, '-e', '0']).ms];

@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { build } from 'esbuild';
+import { packageList } from '../package-list.mjs';
 
 const root = join(import.meta.dirname, '../..');
 const library = join(
@@ -17,7 +18,7 @@ if (!existsSync(library))
 const work = mkdtempSync(join(tmpdir(), 'gpu-doctor-bench-'));
 const modules = ['binary-file', 'fatbin', 'layout', 'node-project', 'targets'];
 const readers = join(work, 'readers.cjs');
-buildSync({
+await build({
   stdin: {
     contents: modules.map((name) => `export * from './lib/programs/${name}';`).join('\n'),
     resolveDir: root,
@@ -25,6 +26,7 @@ buildSync({
   bundle: true,
   platform: 'node',
   outfile: readers,
+  plugins: [packageList],
 });
 const { withBinaryFile, readLayout, readModules } = createRequire(import.meta.url)(readers);
 
