@@ -1,6 +1,6 @@
 import { hostname, userInfo } from 'node:os';
 import type { HostFacts, Place } from '../model/facts/host';
-import { exists, readText } from './files';
+import { exists, orNull, readText } from './files';
 
 /** Reports get pasted in public, so no variable outside this list is ever recorded. */
 export const RECORDED_VARIABLES = [
@@ -41,13 +41,9 @@ export function nodeName(env: NodeJS.ProcessEnv): string {
   return NODE_NAME_VARIABLES.map((name) => env[name]?.trim()).find(Boolean) ?? hostname();
 }
 
+/** Containers often run under a number that has no account. */
 function accountName(): string | null {
-  try {
-    return userInfo().username;
-  } catch {
-    // Containers often run under a number that has no account.
-    return null;
-  }
+  return orNull(() => userInfo().username);
 }
 
 export function identity(env: NodeJS.ProcessEnv): HostFacts['identity'] {

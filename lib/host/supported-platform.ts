@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { orNull } from './files';
 
 /** Why the probes cannot run on this kind of system, or null. */
 export function unsupportedPlatform(): string | null {
@@ -8,16 +9,7 @@ export function unsupportedPlatform(): string | null {
     return `This is ${process.platform}, and the probes need Linux or Windows.`;
   if (process.arch !== 'x64' && process.arch !== 'arm64')
     return `This is ${process.arch}, and the probes need x64 or arm64.`;
-  return usesMusl()
-    ? "This system's C library is musl, as on Alpine, and NVIDIA's driver needs glibc."
-    : null;
-}
-
-function usesMusl(): boolean {
-  try {
-    return readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-');
-  } catch {
-    // Without /proc, the addon's own failure to load will say so.
-    return false;
-  }
+  // Without /proc, the addon's own failure to load will say so.
+  const usesMusl = orNull(() => readFileSync('/proc/self/maps', 'latin1'))?.includes('/ld-musl-');
+  return usesMusl ? "This system's C library is musl, as on Alpine, and NVIDIA's driver needs glibc." : null;
 }

@@ -1,6 +1,7 @@
 // Finds files by simple patterns, and the folders in which CUDA's libraries are usually installed.
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { namesIn } from '../host/files';
 
 /** The variables of the job's environment that decide which libraries it gets. */
 export const LIBRARY_VARIABLES = [
@@ -14,14 +15,6 @@ export const LIBRARY_VARIABLES = [
   'PROGRAMFILES',
 ] as const;
 export type LibraryVariables = Partial<Record<(typeof LIBRARY_VARIABLES)[number], string>>;
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
-}
 
 export function realPathOf(path: string): string {
   return existsSync(path) ? realpathSync(path) : path;

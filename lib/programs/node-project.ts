@@ -1,7 +1,7 @@
 // Finds the GPU packages of a Node project, however npm, pnpm or Yarn has laid them out.
 import { realpath } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
-import { exists, listFolder, readText } from '../host/files';
+import { exists, listFolder, orNull, readText } from '../host/files';
 import type { Installer } from '../model/facts/programs';
 import type { PackageToInspect } from './inspect';
 import { packagesOfKind, type KnownPackage } from './known-packages';
@@ -25,15 +25,8 @@ export interface Manifest extends Partial<
 }
 
 export async function readManifest(folder: string): Promise<Manifest> {
-  try {
-    return (
-      (JSON.parse(
-        (await readText(join(folder, 'package.json'), MANIFEST_LIMIT_BYTES)) ?? '',
-      ) as Manifest | null) ?? {}
-    );
-  } catch {
-    return {};
-  }
+  const text = await readText(join(folder, 'package.json'), MANIFEST_LIMIT_BYTES);
+  return orNull(() => JSON.parse(text ?? '') as Manifest | null) ?? {};
 }
 
 export function foldersUpFrom(folder: string): string[] {

@@ -1,5 +1,6 @@
 // Windows has no trace mode, so this follows the imports by Microsoft's "Dynamic-link library search order".
 import { dirname, join } from 'node:path';
+import { orNull } from '../host/files';
 import { withBinaryFile } from './binary-file';
 import { folderHolding } from './folders';
 import type { LoadRequest, LoadResult } from './loader';
@@ -10,11 +11,7 @@ const NEEDS_NO_FILE = /^((api|ext)-ms-.*\.dll|node\.exe|python3\d*t?\.dll)$/i;
 
 /** Null for a file that Windows passes over, such as a 32-bit DLL of the same name. */
 function importsOf(path: string): string[] | null {
-  try {
-    return withBinaryFile(path, readPe).needed;
-  } catch {
-    return null;
-  }
+  return orNull(() => withBinaryFile(path, readPe).needed);
 }
 
 export function followImports({
