@@ -24,7 +24,9 @@ function sentenceOf(variant: StepVariant, values: Values, situation: Situation):
   const lead = variant.isAlternative ? `or${where.length > 0 ? ',' : ''} ` : '';
   const words = lead + [...where, action, ...(harm ? [`which ${harm}`] : [])].join(', ');
   const quote = (word: string) => shellWord(word, isPowerShell ? 'powershell' : 'posix');
-  const ending = command ? `: \`${fillIn(command, values, quote)}\`` : '.';
+  // PowerShell would take a quoted path at the start for a string.
+  const call = isPowerShell && command?.startsWith('{{python}}') ? '& ' : '';
+  const ending = command ? `: \`${call}${fillIn(command, values, quote)}\`` : '.';
   return words.charAt(0).toUpperCase() + words.slice(1) + ending;
 }
 

@@ -1,4 +1,3 @@
-import { LINUX_OR_WSL } from '../../advice/situation';
 import type { StepTable } from '../../advice/step';
 
 const REMOVE = 'uninstall this build';
@@ -11,12 +10,7 @@ export const PYTHON_BUILD_STEPS = {
     {
       text: REMOVE,
       command: '{{python}} -m pip uninstall -y {{packages}}',
-      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
-    },
-    {
-      text: REMOVE,
-      command: '& {{python}} -m pip uninstall -y {{packages}}',
-      when: { os: ['windows'], pythonInstaller: ['pip'] },
+      when: { pythonInstaller: ['pip'] },
     },
     {
       text: REMOVE,
@@ -29,13 +23,7 @@ export const PYTHON_BUILD_STEPS = {
       text: INSTALL,
       command: '{{python}} -m pip install {{pipArguments}}',
       harm: REPLACES,
-      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
-    },
-    {
-      text: INSTALL,
-      command: '& {{python}} -m pip install {{pipArguments}}',
-      harm: REPLACES,
-      when: { os: ['windows'], pythonInstaller: ['pip'] },
+      when: { pythonInstaller: ['pip'] },
     },
     {
       text: INSTALL,

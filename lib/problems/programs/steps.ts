@@ -73,12 +73,7 @@ export const PROGRAM_STEPS = {
     {
       text: ADD_LIBRARIES,
       command: '{{python}} -m pip install {{wheels}}',
-      when: { os: LINUX_OR_WSL, pythonInstaller: ['pip'] },
-    },
-    {
-      text: ADD_LIBRARIES,
-      command: '& {{python}} -m pip install {{wheels}}',
-      when: { os: ['windows'], pythonInstaller: ['pip'] },
+      when: { pythonInstaller: ['pip'] },
     },
     {
       text: ADD_LIBRARIES,
