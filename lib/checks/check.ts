@@ -62,13 +62,13 @@ export function notApplicable(reason: string, ...findings: KnownFinding[]): Judg
 }
 
 /** The options or an earlier result kept the check from running. */
-export function notRun(reason: string): Judgement {
-  return { ...unreadable(reason), skipReason: 'not-run' };
+export function notRun(reason: string, ...findings: KnownFinding[]): Judgement {
+  return { ...unreadable(reason, ...findings), skipReason: 'not-run' };
 }
 
 /** Not checked, though the verdict depends on it. It is `unknown` unless something else has failed. */
 export function blockReady(reason: string, ...findings: KnownFinding[]): Judgement {
-  return { ...notRun(reason), findings, blocksReady: true };
+  return { ...notRun(reason, ...findings), blocksReady: true };
 }
 
 /** The check itself failed to work, which says nothing about the machine. */

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { matchVulkanDevice } from '../../inventory/vulkan-match';
 import type { GpuCode, ProgramBuild } from '../../model/facts/programs';
+import { isFailure } from '../../model/finding';
 import type { Gpu } from '../../model/machine';
 import { valueOf } from '../../model/outcome';
 import { compareVersions } from '../../model/units';
@@ -11,7 +12,7 @@ import { majorOf, oldestCapability } from '../../programs/install-steps';
 import { stepsToReplace } from './fix-steps';
 import { describeTargets, fitOf, fitOfModules, newestPtxOf, spellCapability } from './gpu-code';
 import { libraryFindings } from './libraries';
-import { isFailure, nameWithVersion, type Fit, type Subject } from './subject';
+import { nameWithVersion, type Fit, type Subject } from './subject';
 import { nvencFindings } from './video';
 
 const ORIN = 87;

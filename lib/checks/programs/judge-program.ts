@@ -1,7 +1,7 @@
 // The one judge of a program, be it a Node project, a Python or conda environment, or a binary.
 import { situationOfProgram } from '../../inventory/situation';
 import type { InspectedPackage, ProgramBuild, ProgramFacts, Trial } from '../../model/facts/programs';
-import type { Severity } from '../../model/finding';
+import { isFailure, type Severity } from '../../model/finding';
 import { groupBy } from '../../model/group-by';
 import type { Gpu, Machine } from '../../model/machine';
 import { valueOf } from '../../model/outcome';
@@ -15,7 +15,7 @@ import { isDriverLibrary } from '../../programs/nvidia-libraries';
 import { cannotTell, capabilityNumberOf, isAboutCode, predictedFit } from './binaries';
 import { minCudaOf } from './gpu-code';
 import { mismatchWithTorch, overwrittenIn } from './mismatches';
-import { isFailure, type Fit, type Subject } from './subject';
+import type { Fit, Subject } from './subject';
 import { hasDecided, trialFor, triedFit } from './trials';
 
 const MOST_EVIDENCE_LINES = 12;

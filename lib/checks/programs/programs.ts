@@ -143,9 +143,9 @@ export const torchCheck: Check = {
     if (all.every(({ torch }) => torch.inspected.withoutCuda))
       return notApplicable('this torch has no CUDA', ...findings);
     const wasAsked = all.some(({ program }) => program.tries === 'always');
-    return {
-      ...notRun(wasAsked ? 'no GPU was free to run it on' : 'not run; `--try-programs` runs it'),
-      findings,
-    };
+    return notRun(
+      wasAsked ? 'no GPU was free to run it on' : 'not run; `--try-programs` runs it',
+      ...findings,
+    );
   },
 };

@@ -22,8 +22,6 @@ export interface Fit {
   build?: ProgramBuild | undefined;
 }
 
-export const isFailure = ({ severity }: KnownFinding) => severity === 'fail';
-
 export function nameWithVersion({ name, version }: Pick<InspectedPackage, 'name' | 'version'>): string {
   return version === null ? name : `${name} ${version}`;
 }

@@ -1,6 +1,7 @@
 // What was tried overrules what was read.
 import { shellWord } from '../../advice/shell';
 import type { Trial } from '../../model/facts/programs';
+import { isFailure } from '../../model/finding';
 import { labelOf, type Gpu } from '../../model/machine';
 import { PROBLEMS, type ProblemCode } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
@@ -8,7 +9,7 @@ import { describeEnding } from '../../programs/child';
 import { oneLinerOf, VAGUE_PROBLEMS } from '../../programs/trial';
 import { capabilityNumberOf, isAboutCode, throughVulkan } from './binaries';
 import { needsOtherBuild, stepsToReplace } from './fix-steps';
-import { isFailure, nameWithVersion, type Fit, type Subject } from './subject';
+import { nameWithVersion, type Fit, type Subject } from './subject';
 
 /** False where it was stopped from outside or was merely slow, and where it may have failed only for want of a GPU. */
 export function hasDecided({ failed, error, ending, reached, device }: Trial, { findings }: Fit): boolean {

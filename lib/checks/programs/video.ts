@@ -1,12 +1,15 @@
 import { step } from '../../problems/steps';
 import { describeFailure } from '../../model/outcome';
 import { compareVersions } from '../../model/units';
+import type { ProblemCode } from '../../problems/catalogue';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { describeCapabilities, lacksCapability } from '../startup/driver-capabilities';
 import type { Subject } from './subject';
 
 /** A100, A30, H100, H200, B200 and B300 decode video but have no encoder (NVIDIA's video support matrix). */
 const WITHOUT_ENCODER = [80, 90, 100, 103];
+
+const note = (code: ProblemCode, summary: string) => finding(code, { severity: 'info', summary });
 
 /** For a binary that was built for this version of the NVENC API, or for an unknown one. */
 export function nvencFindings(
@@ -17,13 +20,7 @@ export function nvencFindings(
   if (!nvenc.ok) {
     const evidence = [describeFailure(nvenc.failure)];
     if (nvenc.failure.kind !== 'error')
-      return [
-        finding('program-unreadable', {
-          severity: 'info',
-          summary: "The driver's NVENC version could not be read",
-          evidence,
-        }),
-      ];
+      return [{ ...note('program-unreadable', "The driver's NVENC version could not be read"), evidence }];
     const withheld = lacksCapability(facts, 'video');
     const capabilities = `${facts.host.env.NVIDIA_DRIVER_CAPABILITIES || 'compute,utility'},video`;
     return [
@@ -43,23 +40,13 @@ export function nvencFindings(
       }),
     ];
   }
+  const { capabilities } = hardware;
   const notes: KnownFinding[] = [];
   if (needed === null)
     notes.push(
-      finding('program-unreadable', {
-        severity: 'info',
-        summary: `${name} does not show which NVENC API it needs. The driver has ${offered}`,
-      }),
+      note('program-unreadable', `${name} does not show which NVENC API it needs. The driver has ${offered}`),
     );
-  if (
-    hardware.capabilities.length > 0 &&
-    hardware.capabilities.every((capability) => WITHOUT_ENCODER.includes(capability))
-  )
-    notes.push(
-      finding('gpu-lacks-feature', {
-        severity: 'info',
-        summary: 'This GPU can decode video, but has no encoder',
-      }),
-    );
+  if (capabilities.length > 0 && capabilities.every((capability) => WITHOUT_ENCODER.includes(capability)))
+    notes.push(note('gpu-lacks-feature', 'This GPU can decode video, but has no encoder'));
   return notes;
 }
