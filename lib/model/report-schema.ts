@@ -13,6 +13,15 @@ const numberOrNull = v.nullable(number);
 const reading = v.exactOptional(numberOrNull);
 const rate = v.exactOptional(number);
 const expectedRate = v.nullable(v.object({ expected: number, floor: number }));
+const SPEED_NAMES = [
+  'memoryGBps',
+  'hostToDeviceGBps',
+  'deviceToHostGBps',
+  'peerGBps',
+  'memoryTestGBps',
+  'fp32TFLOPS',
+  'tensorTFLOPS',
+] as const;
 
 export const hostSchema = v.object({
   name: text,
@@ -43,26 +52,8 @@ export const deviceSchema = v.object({
   vbios: textOrNull,
   eccEnabled: v.nullable(v.boolean()),
   link: v.nullable(v.object({ generation: number, width: number })),
-  speeds: v.object({
-    memoryGBps: rate,
-    hostToDeviceGBps: rate,
-    deviceToHostGBps: rate,
-    peerGBps: rate,
-    memoryTestGBps: rate,
-    fp32TFLOPS: rate,
-    tensorTFLOPS: rate,
-  }),
-  expectedSpeeds: v.exactOptional(
-    v.object({
-      memoryGBps: expectedRate,
-      hostToDeviceGBps: expectedRate,
-      deviceToHostGBps: expectedRate,
-      peerGBps: expectedRate,
-      memoryTestGBps: expectedRate,
-      fp32TFLOPS: expectedRate,
-      tensorTFLOPS: expectedRate,
-    }),
-  ),
+  speeds: v.object(v.entriesFromList(SPEED_NAMES, rate)),
+  expectedSpeeds: v.exactOptional(v.object(v.entriesFromList(SPEED_NAMES, expectedRate))),
   load: v.array(
     v.object({
       elapsedMs: number,
