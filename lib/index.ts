@@ -4,6 +4,8 @@ export { diagnose } from './diagnose/diagnose';
 export { GpuNotReadyError, preflight, type PreflightOptions } from './diagnose/preflight';
 export { probe, type ProbeOptions, type ProbeResults } from './diagnose/probe';
 export { watch, type WatchOptions } from './diagnose/watch';
+export { acquire, type AcquireOptions } from './lease/acquire';
+export type { Lease, LeaseEnv } from './lease/hold';
 export type { Blame, Finding, Severity } from './model/finding';
 export type { DiagnoseOptions, Level, Progress, Size } from './model/options';
 export type {

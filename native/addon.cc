@@ -204,6 +204,11 @@ void unlock(const Napi::CallbackInfo& info) {
   file_lock::unlock(info[0].As<Napi::Number>(), info[1].As<Napi::Number>());
 }
 
+Napi::Value is_locked(const Napi::CallbackInfo& info) {
+  const auto number = [&](size_t index) { return info[index].As<Napi::Number>(); };
+  return Napi::Boolean::New(info.Env(), file_lock::is_locked(number(0), number(1), number(2)));
+}
+
 Napi::Object exports_of(Napi::Env env, Napi::Object exports) {
   exports.Set("attach", Napi::Function::New(env, attach));
   exports.Set("send", Napi::Function::New(env, send));
@@ -211,6 +216,7 @@ Napi::Object exports_of(Napi::Env env, Napi::Object exports) {
   exports.Set("exit", Napi::Function::New(env, leave));
   exports.Set("tryLock", Napi::Function::New(env, try_lock));
   exports.Set("unlock", Napi::Function::New(env, unlock));
+  exports.Set("isLocked", Napi::Function::New(env, is_locked));
   add_job_exports(exports);
   return exports;
 }

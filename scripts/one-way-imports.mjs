@@ -6,6 +6,7 @@ const LAYERS = [
   ['cli'],
   ['render'],
   ['supervise'],
+  ['lease'],
   ['diagnose', 'explain', 'compare'],
   ['collect'],
   ['judge'],

@@ -22,7 +22,7 @@ const FORMATS: Formats<JobReport> = { ...REPORT_FORMATS, text: () => renderJob }
 
 async function run(
   command: [string, ...string[]],
-  flags: CheckFlags & OutputFlags & { sync?: boolean },
+  flags: CheckFlags & OutputFlags & { sync?: boolean; wait?: boolean },
 ): Promise<void> {
   // Whatever goes wrong from here on must not pass for an exit code of the job's.
   process.exitCode = NOT_STARTED;
@@ -30,6 +30,7 @@ async function run(
   const plan = planJob(command, {
     ...optionsFromFlags(flags),
     sync: flags.sync,
+    wait: flags.wait,
     stdin: 'inherit',
   } as SuperviseOptions);
   const output = await prepareOutput(flags, FORMATS);
@@ -47,6 +48,10 @@ async function run(
     {
       caller: { findsPrograms: true, jobParent: 'launcher', interrupt: signals.interrupt },
       onProgress: progress.onProgress,
+      onWait(message) {
+        // A log has no progress line.
+        if (output.format === 'text' && !stderr.isTTY) stderr.write(ownLine(message, terminal));
+      },
       onReady(ready) {
         progress.clear();
         if (output.format !== 'text') return;
@@ -76,6 +81,7 @@ async function run(
 const EXAMPLES: Example[] = [
   ['Check the machine, then train', 'gpu-doctor run -- python train.py'],
   ['Give the job any two usable GPUs', 'gpu-doctor run --pick 2 -- torchrun --nproc-per-node 2 train.py'],
+  ['Queue for a GPU of its own', 'gpu-doctor run --pick 1 --wait -- python train.py'],
   ['Get a stack trace that points at the kernel that failed', 'gpu-doctor run --sync -- python train.py'],
 ];
 
@@ -85,6 +91,7 @@ export function addRunCommand(program: Command): void {
     .description('check, run the job, and if it fails say whose fault it was')
     .usage('[options] -- <command...>')
     .argument('<command...>', 'the job, started without a shell')
+    .option('--wait', 'with --pick, queue for GPUs that nobody holds')
     .option('--sync', 'set CUDA_LAUNCH_BLOCKING=1, for a true stack trace')
     .passThroughOptions()
     .exitOverride((error) => {

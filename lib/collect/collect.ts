@@ -6,6 +6,7 @@ import type { CudaWorker } from './cuda-worker';
 import { withGpuLock } from './gpu-lock';
 import { collectHeavy } from './heavy';
 import { collectHost, readSystem } from './host';
+import { readLeases } from './leases';
 import { NvmlReader } from './nvml';
 import { collectPrograms } from './programs';
 import { collectQuickProbes } from './quick';
@@ -87,7 +88,7 @@ export async function collect(session: Session): Promise<void> {
       await guarded(facts, ['context', 'fences'], () =>
         withGpuLock(session, others.nvml, () => useGpus(started).finally(closeGpuWorkers).then(tryPrograms)),
       );
-    }
+    } else await guarded(facts, ['occupancy'], () => readLeases(session, others.nvml.worker));
     onProbesSent();
     await Promise.all([closeGpuWorkers(), others.nvml.close()]);
     // The passive level opens no context, so a package can only be loaded.

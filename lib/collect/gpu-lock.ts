@@ -1,12 +1,14 @@
 // Lets one check at a time use a GPU. Otherwise each would take the other for a job, or share its memory.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readGpuUsers } from './gpu-users';
+import { lockFilesOf } from '../inventory/leases';
 import { afterRunningFor } from '../isolation/running-time';
 import type { Facts } from '../model/facts/facts';
 import { reaches, type Settings } from '../model/options';
 import { valueOf } from '../model/outcome';
 import type { LockRequest } from '../probes/lock-tasks';
 import type { ProbeWorker } from '../probes/probe-worker';
+import { readLeases } from './leases';
 import type { NvmlReader } from './nvml';
 import { chosenGpus, type Session } from './session';
 
@@ -65,12 +67,9 @@ export async function withGpuLock(
   const gpus = chosenGpus(session);
   if (gpus.length === 0) return work();
   const holder = nvml.worker.alive ? nvml.worker : session.startWorker('lock');
-  const files = [facts.cuda.library, facts.nvml.system].flatMap((found) =>
-    found?.ok ? found.value.path : [],
-  );
   // Checks of two MIG instances that share a memory must take turns too.
   const gpuIds = [...new Set(gpus.flatMap(({ id, memoryId }) => [id, memoryId]))];
-  const wait = await takeTurn(session, holder, { files, gpuIds });
+  const wait = await takeTurn(session, holder, { files: lockFilesOf(facts), gpuIds });
   if (wait) facts.lockWait = wait;
 
   // This process sets the pace, since Ctrl-Z stops it and not its workers.
@@ -82,6 +81,7 @@ export async function withGpuLock(
       await nvml.readOccupancyAgain();
       await readGpuUsers(facts);
     }
+    await readLeases(session, holder);
     await work();
   } finally {
     clearInterval(heartbeat);

@@ -6,19 +6,22 @@ import type { Facts } from '../model/facts/facts';
 import type { XidEvent } from '../model/facts/nvml';
 import type { Settings } from '../model/options';
 import { valueOf } from '../model/outcome';
+import { readLeases } from './leases';
 import { NvmlReader } from './nvml';
-import { createSession, type Caller } from './session';
+import { createSession, type Caller, type Session } from './session';
 import { guarded } from './guard';
 
 export class Monitor {
+  readonly #session: Session;
   readonly #facts: Facts;
   readonly #nvml: NvmlReader;
   /** The latest time of each Xid on each GPU, which bounds the memory that a flood of them takes. */
   readonly #heard: Map<string, XidEvent & { at: number }>;
   #listening = false;
 
-  private constructor(facts: Facts, nvml: NvmlReader, earlier: Monitor | undefined) {
-    this.#facts = facts;
+  private constructor(session: Session, nvml: NvmlReader, earlier: Monitor | undefined) {
+    this.#session = session;
+    this.#facts = session.facts;
     this.#nvml = nvml;
     this.#heard = earlier ? earlier.#heard : new Map<string, never>();
   }
@@ -33,8 +36,9 @@ export class Monitor {
   ): Promise<Monitor> {
     const facts = structuredClone(checked);
     facts.nvml = { system: null, gpus: [], xids: null, listenedTo: [] };
-    const nvml = new NvmlReader(createSession(settings, caller, facts, stop));
-    const monitor = new Monitor(facts, nvml, earlier);
+    const session = createSession(settings, caller, facts, stop);
+    const nvml = new NvmlReader(session);
+    const monitor = new Monitor(session, nvml, earlier);
     await nvml.read;
     monitor.#listening = (await guarded(facts, ['xids'], () => nvml.listenForXids())) ?? false;
     return monitor;
@@ -73,7 +77,11 @@ export class Monitor {
     this.#facts.startedAt = new Date().toISOString();
     await this.#nvml.readAgain();
     host.processNames = {};
-    const [log] = await Promise.all([readKernelLog(), readGpuUsers(this.#facts)]);
+    const [log] = await Promise.all([
+      readKernelLog(),
+      readGpuUsers(this.#facts),
+      guarded(this.#facts, ['occupancy'], () => readLeases(this.#session, this.#nvml.worker)),
+    ]);
     if (log.readable) host.kernelLog = log;
     return true;
   }

@@ -154,9 +154,10 @@ export class NvmlReader {
     }
   }
 
-  async readOccupancyAgain(): Promise<void> {
+  /** Of every GPU, unless `indices` names some. */
+  async readOccupancyAgain(indices?: readonly number[]): Promise<void> {
     for (const gpu of this.#session.facts.nvml.gpus) {
-      if (!endedItsWorker(gpu.device))
+      if (!endedItsWorker(gpu.device) && (indices?.includes(gpu.index) ?? true))
         gpu.device = await this.#withoutWorkers(await this.#ask('nvmlDevice', gpu.index));
     }
   }

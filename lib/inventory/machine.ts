@@ -9,6 +9,7 @@ import type { NvmlUse } from '../model/facts/nvml';
 import { isUnderWddm, occupancyOf } from './occupancy';
 import { resolveAttempts, wholeListOf } from './attempts';
 import { housingOf } from './gpu-kind';
+import { isPromisedToOthers } from './leases';
 import { allowedGpus } from './visibility';
 
 interface ListedGpu {
@@ -96,6 +97,8 @@ export function machineOf(settings: Settings, facts: Facts): Machine {
       chosen: (wholeList ? listed : expected) !== undefined,
     };
   });
+  for (const gpu of gpus)
+    if (isPromisedToOthers(facts, gpus, gpu)) gpu.occupancy = { ...gpu.occupancy, occupied: true };
   gpus.sort((a, b) => (a.cudaIndex ?? gpus.length) - (b.cudaIndex ?? gpus.length));
 
   const unmatched: Machine['unmatched'] = [];

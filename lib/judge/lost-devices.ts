@@ -6,6 +6,7 @@ const NOTHING_KNOWN = {
   cudaIndex: null,
   name: 'NVIDIA GPU',
   chosen: false,
+  leased: false,
   memoryBytes: null,
   freeBytes: null,
   temperatureC: null,

@@ -42,6 +42,7 @@ function deviceOf(facts: Facts, gpu: Gpu, state: DeviceState): Device {
     name: gpu.name,
     state,
     chosen: gpu.chosen,
+    leased: facts.leases?.[gpu.id] !== undefined,
     memoryBytes: gpu.cuda?.memoryBytes ?? (gpu.mig ? null : gpu.nvmlDevice?.memory?.totalBytes) ?? null,
     freeBytes: gpu.occupancy.freeBytes,
     temperatureC: sample?.temperatureC ?? null,

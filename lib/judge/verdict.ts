@@ -114,16 +114,17 @@ function readySummary(
 
 /**
  * The best `count` of them, in their own order: those that gave every answer, then those that the job's programs fit,
- * then the idle ones, then those with no warning.
+ * then those that no other job has been given, then the idle ones, then those with no warning.
  */
-function bestOf(gpus: readonly Gpu[], count: number, results: readonly Result[]): Gpu[] {
+function bestOf({ facts }: Machine, gpus: readonly Gpu[], count: number, results: readonly Result[]): Gpu[] {
   const lastIf = (test: (gpu: Gpu) => boolean) => (a: Gpu, b: Gpu) => Number(test(a)) - Number(test(b));
   const byAnswers = lastIf((gpu) => lacksAnswer(gpu, results));
   const byFit = lastIf((gpu) => misfitsOn(gpu, results).some(({ device }) => device !== null));
+  const byLease = lastIf(({ id }) => facts.spokenFor?.includes(id) ?? facts.leases?.[id] === 'other');
   const byUse = lastIf((gpu) => gpu.occupancy.occupied === true);
   const byWarnings = lastIf((gpu) => findingsOn(gpu, results, 'warn').length > 0);
   const best = gpus
-    .toSorted((a, b) => byAnswers(a, b) || byFit(a, b) || byUse(a, b) || byWarnings(a, b))
+    .toSorted((a, b) => byAnswers(a, b) || byFit(a, b) || byLease(a, b) || byUse(a, b) || byWarnings(a, b))
     .slice(0, count);
   return gpus.filter((gpu) => best.includes(gpu));
 }
@@ -167,7 +168,7 @@ function selectGpus(
 ): { selected: Gpu[]; found: KnownFinding[] } {
   const { pick } = machine.settings;
   const notFailed = chosen.filter((gpu) => findingsOn(gpu, results, 'fail').length === 0);
-  const picked = pick !== null && notFailed.length >= pick ? bestOf(notFailed, pick, results) : null;
+  const picked = pick !== null && notFailed.length >= pick ? bestOf(machine, notFailed, pick, results) : null;
   const found = results.flatMap(({ id, findings }) =>
     findings.map((each): KnownFinding => ({
       ...each,

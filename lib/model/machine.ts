@@ -6,7 +6,7 @@ import type { Device } from './report';
 
 /** What others were doing on a GPU before we touched it. */
 export interface Occupancy {
-  /** Another process computes on it. A desktop does not count. Null when neither NVML nor CUDA can tell. */
+  /** Another process computes on it or has leased it. A desktop does not count. Null when neither NVML nor CUDA can tell. */
   occupied: boolean | null;
   /** Why no context may be opened on it. */
   busy: 'exclusive' | 'prohibited' | 'full' | null;

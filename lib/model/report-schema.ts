@@ -41,6 +41,7 @@ export const deviceSchema = v.object({
   name: text,
   state: v.picklist(DEVICE_STATES),
   chosen: v.boolean(),
+  leased: v.exactOptional(v.boolean()),
   memoryBytes: numberOrNull,
   freeBytes: reading,
   temperatureC: reading,

@@ -88,6 +88,8 @@ export interface Device {
   state: DeviceState;
   /** Whether the options and the environment put this GPU up for the test. */
   chosen: boolean;
+  /** Whether `acquire` or `run --pick` held it during the check. Absent only in reports that an earlier release saved. */
+  leased?: boolean;
   memoryBytes: number | null;
   /**
    * The free memory before the check touched the GPU. This and the next five fields are null where they

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { BLAMES } from '../model/finding';
+import { scopeOf } from '../model/lease-scope';
 import { LEVELS, reaches, type DiagnoseOptions, type Settings } from '../model/options';
 import { STAGES } from '../model/stages';
 import { PROBLEMS } from '../problems/catalogue';
@@ -16,7 +17,7 @@ import {
   parseSwitch,
 } from './values';
 
-const MOST_GPUS = 1024;
+export const MOST_GPUS = 1024;
 const MOST_PROGRAMS = 64;
 const DEFAULT_FENCES = 64;
 /** Fences come from a pool that every process on the GPU shares. */
@@ -43,12 +44,19 @@ function parseFolder(option: string, value: unknown): string {
   throw expected(option, 'a folder', value);
 }
 
+/** The GPUs of the lease whose variables these are, or null if they are not a lease's. */
+function leasedIn(env: NodeJS.ProcessEnv): string[] | null {
+  const { ids } = scopeOf(env);
+  return ids.length > 0 && ids.join() === env.CUDA_VISIBLE_DEVICES ? [...ids] : null;
+}
+
 function parseVariables(option: string, value: unknown): NodeJS.ProcessEnv {
   if (typeof value !== 'object' || Array.isArray(value))
     throw expected(option, 'an object of variables', value);
   const given = Object.entries(value as object).filter(([, text]) => text !== undefined);
   const env = Object.fromEntries(given.map(([name, text]) => [name, String(text)]));
-  if ('CUDA_VISIBLE_DEVICES' in env && env.CUDA_VISIBLE_DEVICES !== process.env.CUDA_VISIBLE_DEVICES)
+  const visible = env.CUDA_VISIBLE_DEVICES;
+  if (visible !== undefined && visible !== process.env.CUDA_VISIBLE_DEVICES && !leasedIn(env))
     throw new OptionError(
       option,
       'would give the job other GPUs than those checked: choose them with device and pick',
@@ -140,9 +148,11 @@ export function resolveOptions(options: DiagnoseOptions): {
 
   const fences = read('fences', (option, value) => parseCount(option, value, MOST_FENCES_FORCED));
   const program = read('program', parsePrograms);
+  const env = read('env', parseVariables);
+  const isOtherGpus = env && env.CUDA_VISIBLE_DEVICES !== process.env.CUDA_VISIBLE_DEVICES;
   const settings: Settings = {
     level: read('level', (option, value) => parseChoice(option, value, LEVELS)) ?? 'quick',
-    device: read('device', parseDevices),
+    device: read('device', parseDevices) ?? (isOtherGpus ? leasedIn(env) : null),
     minGpus: read('minGpus', gpuCount),
     minMemoryBytes: read('minMemory', parseSize),
     minCuda: read('minCuda', parseCudaVersion),
@@ -164,7 +174,7 @@ export function resolveOptions(options: DiagnoseOptions): {
   const policy = { strict: read('strict', parseSwitch) ?? false, failOn: read('failOn', parseFailOn) };
   const job = {
     cwd: read('cwd', parseFolder) ?? undefined,
-    env: { ...process.env, ...read('env', parseVariables) },
+    env: { ...process.env, ...env },
   };
   read('signal', (option, value) => {
     if (typeof (value as Partial<AbortSignal>).throwIfAborted !== 'function')

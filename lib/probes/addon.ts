@@ -16,9 +16,10 @@ export interface Addon {
   ) => Promise<Outcome<unknown>>;
   /** `_exit`: a driver's exit handlers can hang. */
   exit: () => never;
-  /** native/process/file_lock.h describes these two. */
+  /** native/process/file_lock.h describes these three. */
   tryLock: (descriptor: number, offset: number) => boolean;
   unlock: (descriptor: number, offset: number) => void;
+  isLocked: (descriptor: number, offset: number, length: number) => boolean;
 }
 
 /**

@@ -4,7 +4,14 @@ import { MODULE_VERSION_FILE, type DeviceNode } from '../model/facts/host';
 import type { RdmaPort } from '../model/facts/rdma';
 import type { inspectPackage } from '../programs/inspect';
 import type { Addon } from './addon';
-import { setHeartbeat, takeLocks, type LockAnswer, type LockRequest } from './lock-tasks';
+import {
+  leasedAmong,
+  setHeartbeat,
+  takeLocks,
+  type LeaseQuestion,
+  type LockAnswer,
+  type LockRequest,
+} from './lock-tasks';
 import { readRdmaPorts } from './rdma-ports';
 import { orNull } from '../host/files';
 
@@ -21,6 +28,7 @@ export interface HostTasks {
   inspectPackage: (options: Parameters<typeof inspectPackage>[0]) => ReturnType<typeof inspectPackage>;
   takeLocks: (options: LockRequest) => LockAnswer;
   setHeartbeat: (options: { on: boolean }) => null;
+  leasedAmong: (options: LeaseQuestion) => string[];
 }
 
 type Announce = (call: string) => void;
@@ -88,7 +96,9 @@ const TASKS: {
 
   takeLocks: (request, _announce, addon) => takeLocks(request, addon),
 
-  setHeartbeat: ({ on }, _announce, addon) => setHeartbeat(on, addon),
+  setHeartbeat: ({ on }) => setHeartbeat(on),
+
+  leasedAmong: (question, _announce, addon) => leasedAmong(question, addon),
 
   loadError({ library }, announce) {
     announce(`dlopen ${library}`);

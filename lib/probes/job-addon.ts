@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as AddonModule from './addon';
+import type { LockAddon } from './lock-files';
 import { packageFolder } from './worker-command';
 
 /** native/process/terminal.h describes these. */
@@ -51,15 +52,23 @@ export interface JobExports {
   listProcesses?: () => WindowsProcess[];
 }
 
-/** Loading the addon loads no driver. Where it does not load, the check reports that. */
+/** Loading the addon loads no driver. */
+function loadOwnAddon(): AddonModule.Addon & JobExports {
+  // The loader is taken from the package's own files, since it cannot work inside an application's ES module bundle.
+  const folder = packageFolder();
+  const { loadAddon } = createRequire(join(folder, 'package.json'))('./dist/addon.js') as typeof AddonModule;
+  return loadAddon(folder);
+}
+
+/** For the locks of a lease, which this process holds itself. */
+export function loadLockAddon(): LockAddon {
+  return loadOwnAddon();
+}
+
+/** Where the addon does not load, the check reports that. */
 function jobExports(): JobExports {
   try {
-    // The loader is taken from the package's own files, since it cannot work inside an application's ES module bundle.
-    const folder = packageFolder();
-    const { loadAddon } = createRequire(join(folder, 'package.json'))(
-      './dist/addon.js',
-    ) as typeof AddonModule;
-    return loadAddon(folder) as AddonModule.Addon & JobExports;
+    return loadOwnAddon();
   } catch {
     return {};
   }

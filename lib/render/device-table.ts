@@ -71,7 +71,7 @@ export function renderDeviceTable(
     Math.max(0, ...among.map((device) => cell(device).length));
   const label = (device: Device) => (hasNoLabel(device) ? 'GPU' : printable(labelOf(device)));
   const name = (device: Device) => printable(device.name);
-  const state = (device: Device) => device.state;
+  const state = (device: Device) => (device.leased ? `${device.state}, leased` : device.state);
   const room = width - widest((device) => leadOf('none', label(device), plain));
 
   const withReadings = devices.filter((device) => !showsAddress(device));

@@ -2,12 +2,14 @@ import type { Readable, Writable } from 'node:stream';
 import { OPERATING_SYSTEM } from '../host/operating-system';
 import { refusePassive, type PreflightOptions } from '../diagnose/preflight';
 import type { Settings } from '../model/options';
-import { expected } from '../options/option-error';
+import { expected, OptionError } from '../options/option-error';
 import { resolveOptions, type ExitPolicy } from '../options/settings';
 import { parseSwitch } from '../options/values';
 import type { JobInput, JobLaunch } from './launch';
 
 export interface SuperviseOptions extends PreflightOptions {
+  /** With `pick`, waits for GPUs that nobody holds, as `acquire` does. */
+  wait?: boolean | undefined;
   /** Sets CUDA_LAUNCH_BLOCKING=1, so that a fault is reported where it happened. */
   sync?: boolean;
   /** The job's input: a stream, bytes, this process's own (`'inherit'`), or none (`'ignore'`, the default). */
@@ -21,6 +23,7 @@ export interface JobPlan {
   launch: JobLaunch;
   settings: Settings;
   policy: ExitPolicy;
+  wait: boolean;
 }
 
 function parseCommand(command: unknown): JobLaunch['command'] {
@@ -42,6 +45,7 @@ function parseInput(stdin: unknown): JobInput {
 /** Checks everything before the machine is touched. Throws an OptionError. */
 export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
   const {
+    wait = false,
     sync = false,
     stdin = 'ignore',
     stdout = process.stdout,
@@ -50,6 +54,8 @@ export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
   } = options;
   const { settings, policy, job } = resolveOptions(checkOptions);
   refusePassive(settings);
+  if (parseSwitch('wait', wait) && settings.pick === null)
+    throw new OptionError('wait', 'needs pick, which says how many GPUs to wait for');
   for (const [name, stream] of Object.entries<Partial<Writable> | null>({ stdout, stderr })) {
     if (!stream?.write || !stream.on) throw expected(name, 'a writable stream', stream);
   }
@@ -65,5 +71,5 @@ export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
     stdout,
     stderr,
   };
-  return { launch, settings, policy };
+  return { launch, settings, policy, wait };
 }

@@ -4,8 +4,10 @@ import { fallbackIn, findingsOf, type LogFinding } from '../explain/findings';
 import { situationOf } from '../inventory/situation';
 import { describeExitStatus } from '../isolation/endings';
 import { exitCodeOf, refusalOf } from '../judge/exit-code';
+import { checkForJob } from '../lease/check-for-job';
+import type { Granted, LeaseHooks } from '../lease/wait';
 import type { Facts } from '../model/facts/facts';
-import type { DiagnoseOptions, Settings } from '../model/options';
+import type { Settings } from '../model/options';
 import type { Report } from '../model/report';
 import { mayHaveEndedJob } from '../problems/hardware/xid-policy';
 import { conclude, onThisNode, warningOf } from './conclusion';
@@ -17,7 +19,7 @@ import { watchXids } from './xid-watch';
 import { isFailure } from '../model/finding';
 
 /** Whoever asked for the job: the command, or a library's caller. */
-export interface Supervisor extends Pick<DiagnoseOptions, 'signal' | 'onProgress'> {
+export interface Supervisor extends LeaseHooks {
   /** Its `interrupt` says that the user wants the job stopped. Passing that on is the supervisor's own task. */
   caller: Caller;
   onReady?: (report: Report) => void;
@@ -51,14 +53,14 @@ function recheckSettings(before: Report, logged: LogFinding | undefined): Settin
   };
 }
 
-export async function superviseFor(
+async function runChecked(
   supervisor: Supervisor,
   { launch, settings, policy }: JobPlan,
+  { report: before, lease }: Granted,
 ): Promise<JobReport> {
   const { signal } = supervisor;
-  const caller = { ...supervisor.caller, job: launch };
+  const caller = { ...supervisor.caller, job: { ...launch, env: { ...launch.env, ...lease?.env } } };
   const program = programOf(launch);
-  const before = await diagnoseFor(caller, settings, supervisor);
   const unstarted = (result: Partial<JobResult> & Pick<JobResult, 'summary'>): JobReport => ({
     ...before,
     job: {
@@ -81,7 +83,7 @@ export async function superviseFor(
     });
   }
   // `failOn` can excuse a verdict, but cannot supply the GPUs.
-  if (before.usable.length < (settings.pick ?? 0)) {
+  if (settings.pick !== null && !lease) {
     return unstarted({ summary: `Not started: too few usable GPUs to pick from. ${before.summary}` });
   }
 
@@ -91,7 +93,7 @@ export async function superviseFor(
   const env: NodeJS.ProcessEnv = {
     ...launch.env,
     ...(settings.device !== null && { CUDA_VISIBLE_DEVICES: visibleIds.join(',') }),
-    ...(picked && { CUDA_VISIBLE_DEVICES: before.usable.join(',') }),
+    ...lease?.env,
   };
   const watch = await watchXids(
     devices,
@@ -185,6 +187,12 @@ export async function superviseFor(
     ...after,
     job: { ...ran, outcome: 'failed', summary: conclusion.summary, conclusion, rechecked: true },
   };
+}
+
+/** A picked GPU stays leased until the job has ended and any second check is over. */
+export async function superviseFor(supervisor: Supervisor, plan: JobPlan): Promise<JobReport> {
+  const granted = await checkForJob({ ...supervisor.caller, job: plan.launch }, plan, supervisor);
+  return runChecked(supervisor, plan, granted).finally(granted.lease?.release);
 }
 
 /**

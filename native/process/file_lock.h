@@ -12,4 +12,8 @@ bool try_lock(int descriptor, int64_t offset);
 
 void unlock(int descriptor, int64_t offset);
 
+// Whether another descriptor holds any of these bytes. Do not ask about just one byte that this descriptor
+// holds.
+bool is_locked(int descriptor, int64_t offset, int64_t length);
+
 }  // namespace gpu_doctor::file_lock

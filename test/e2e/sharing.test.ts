@@ -1,7 +1,7 @@
 // A check beside other checks, beside jobs, and under a scheduler that stops or kills processes.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { offsetOf } from '../../lib/probes/lock-tasks';
+import { checkOffsetOf } from '../../lib/probes/lock-layout';
 import { hasPython } from '../simulator/host/python.cjs';
 import { withLibrary } from '../support/library';
 import { gate } from '../support/pacing';
@@ -74,7 +74,7 @@ describe('checks of one GPU', () => {
   });
 
   test('agree with every other release on which byte stands for a GPU', () => {
-    expect(offsetOf('a')).toBe(2 ** 40 + 0xe40c292c * 4);
+    expect(checkOffsetOf('a')).toBe(2 ** 40 + 0xe40c292c * 4);
   });
 });
 

@@ -13,11 +13,15 @@ test('hands out only the usable GPUs of a node with one bad and one busy card', 
   const { gpus } = loadMachine(machine);
   const { status, stdout, stderr } = await orchestrate(machine, Array(6).fill('echo $CUDA_VISIBLE_DEVICES'));
   const given = stdout.trim().split('\n');
-  expect([status, given.length]).toEqual([0, 6]);
+  expect([status, given.length, stderr]).toEqual([0, 6, '']);
   expect(new Set(given)).toEqual(new Set([gpus[0].uuid, gpus[3].uuid]));
-  expect(stderr).toMatch(/^leaving out \S+ \(faulty\): .+\nleaving out \S+ \(busy\): .+\n$/);
 });
 
-test('runs nothing when no GPU is usable', async () => {
-  expect(await orchestrate(busy, ['echo ran'])).toMatchObject({ status: 1, stdout: '' });
+test('runs nothing when no GPU works, and says why', async () => {
+  const machine = { extends: 'tiny', faults: [{ kind: 'copy-flip', direction: 'DtoH' }] };
+  expect(await orchestrate(machine, ['echo ran'])).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringMatching(/^echo ran: cuda:0: .+ needs 1 usable GPU, and this machine has 0\n$/),
+  });
 });

@@ -1,5 +1,6 @@
 import type { FixStep } from '../../problems/steps';
 import { isOffLimitsToHeavyTests } from '../../inventory/eligibility';
+import { isPromisedToOthers } from '../../inventory/leases';
 import type { Gpu, Machine } from '../../model/machine';
 import { reaches } from '../../model/options';
 import { formatBytes, formatDuration } from '../../model/units';
@@ -15,13 +16,13 @@ const BUSY = {
   full: 'Other processes have filled the GPU',
 };
 
-export function whoHolds(
-  { facts }: Machine,
-  { occupancy: { holders, usedBytes, freeBytes, occupied } }: Gpu,
-): string[] {
+export function whoHolds({ facts, gpus }: Machine, gpu: Gpu): string[] {
+  const { holders, usedBytes, freeBytes, occupied } = gpu.occupancy;
+  const leased = isPromisedToOthers(facts, gpus, gpu);
   return [
+    ...(leased ? ['leased to another job'] : []),
     ...holders.slice(0, HOLDERS_NAMED).map((holder) => `held by ${describeProcess(facts.host, holder)}`),
-    ...(occupied && holders.length === 0
+    ...(occupied && holders.length === 0 && !leased
       ? ['memory is in use by a process that is not visible from here']
       : []),
     ...(usedBytes === null || freeBytes === null
@@ -35,6 +36,7 @@ export const occupancyCheck: Check = {
   judge(machine, gpu) {
     const { busy, occupied } = gpu.occupancy;
     const evidence = whoHolds(machine, gpu);
+    const leased = isPromisedToOthers(machine.facts, machine.gpus, gpu);
     // The passive level asks only whether the GPU is healthy, and one that a job is using is.
     if (busy && busy !== 'prohibited' && machine.settings.level === 'passive')
       return pass(`in use, and ${busy === 'full' ? 'full' : 'in exclusive mode'}: ${evidence.join('; ')}`);
@@ -70,7 +72,8 @@ export const occupancyCheck: Check = {
       ]);
     }
     if (isOffLimitsToHeavyTests(machine.settings, gpu) && reaches(machine.settings.level, 'standard')) {
-      if (occupied) return judged([finding('gpu-occupied', { severity: 'warn', evidence })]);
+      const summary = leased ? 'The GPU is leased to another job' : undefined;
+      if (occupied) return judged([finding('gpu-occupied', { severity: 'warn', summary, evidence })]);
       // Any other GPU is still unknown only because its context failed, which has a finding of its own.
       if (gpu.cuda?.integrated) {
         return judged([
@@ -84,6 +87,7 @@ export const occupancyCheck: Check = {
       }
     }
     if (occupied === null) return unreadable(`not checked: NVML cannot tell who is using it${waited}`);
+    if (leased) return pass(`it is leased to another job${waited}`);
     const use = occupied
       ? 'another process is using it, and enough memory is free'
       : 'no other compute process is using it';

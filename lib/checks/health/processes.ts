@@ -30,7 +30,7 @@ export const processesCheck: Check = {
       ).values(),
     ];
     if (others.length === 0) {
-      return host.place.container && gpu.occupancy.occupied
+      return host.place.container && gpu.occupancy.occupied && machine.facts.leases?.[gpu.id] !== 'other'
         ? unreadable('its memory is in use, but the container cannot see by whom')
         : pass(`no other process${host.place.container ? ' is visible' : ''}`);
     }

@@ -97,6 +97,10 @@ export interface Facts {
   cutShort: 'timeout' | 'interrupt' | null;
   /** Present if another check held the GPUs. `gaveUp` means that it still did when this one went on. */
   lockWait?: { waitedMs: number; gaveUp: boolean };
+  /** By device id, the GPUs that are leased: to the job that this check belongs to, or to another. */
+  leases?: Record<string, 'own' | 'other'>;
+  /** The GPUs that other jobs have been given since the check, which a pick takes last. Default: those leased to others. */
+  spokenFor?: string[];
   /** By device id, the jobs that arrived during the standard or deep level. */
   arrivedJobs?: Record<string, ArrivedJob>;
   /** Present if this process was stopped for a while during those levels, which spoils their timings. */
