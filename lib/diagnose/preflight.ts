@@ -4,6 +4,7 @@ import type { Report } from '../model/report';
 import { OptionError } from '../options/option-error';
 import { resolveOptions } from '../options/settings';
 import { diagnoseFor, LIBRARY_CALLER } from './diagnose';
+import { pickApart } from './overlapping-picks';
 
 export interface PreflightOptions extends DiagnoseOptions {
   level?: Exclude<Level, 'passive'>;
@@ -26,11 +27,16 @@ export function refusePassive({ level }: Settings): void {
     throw new OptionError('level', 'passive runs no kernel, so it cannot clear a job to start');
 }
 
-/** Gives the report if the machine is ready, and otherwise rejects with a {@link GpuNotReadyError}. */
+/**
+ * Gives the report if the machine is ready, and otherwise rejects with a {@link GpuNotReadyError}.
+ * It holds no GPU. To give jobs GPUs of their own, use `acquire`.
+ */
 export async function preflight(options: PreflightOptions = {}): Promise<Report> {
   const { settings, policy, job } = resolveOptions(options);
   refusePassive(settings);
-  const report = await diagnoseFor({ ...LIBRARY_CALLER, job }, settings, options);
-  if (exitCodeOf(report, policy) !== 0) throw new GpuNotReadyError(report);
+  const check = () => diagnoseFor({ ...LIBRARY_CALLER, job }, settings, options);
+  const passes = (report: Report) => exitCodeOf(report, policy) === 0;
+  const report = await (settings.pick === null ? check() : pickApart(check, passes));
+  if (!passes(report)) throw new GpuNotReadyError(report);
   return report;
 }

@@ -1,3 +1,4 @@
+import { built } from '../simulator/libraries.cjs';
 import { withLibrary } from '../support/library';
 import { CLI, doctor, loadMachine, onMachine } from '../support/simulate';
 
@@ -84,16 +85,9 @@ describe('acquire', () => {
   test("waits for a stranger's job without opening a context, and can be aborted", async () => {
     const result = await withLeases(
       'tiny',
-      `const stranger = require('node:child_process').spawn(process.execPath, ['-e', \`
-         require(${JSON.stringify(`${CLI}/../addon.js`)}).loadAddon(${JSON.stringify(`${CLI}/../..`)}).run(1, 'cudaLibrary', {}, () => {})
-           .then(async () => {
-             const addon = require(${JSON.stringify(`${CLI}/../addon.js`)}).loadAddon(${JSON.stringify(`${CLI}/../..`)});
-             await addon.run(2, 'cudaInit', {}, () => {});
-             await addon.run(3, 'context', { ordinal: 0 }, () => {});
-             console.log('computing');
-             process.stdin.resume().on('end', () => process.kill(process.pid, 'SIGKILL'));
-           })\`]);
-       await said(stranger.stdout, 'computing');
+      `const stranger = require('node:child_process').spawn(${JSON.stringify(built('client'))}, { stdio: Array(4).fill('pipe') });
+       stranger.stdin.write('1 main libcuda.so.1 cuInit 0\\n2 main libcuda.so.1 cuDevicePrimaryCtxRetain x0000000000000000 0\\n');
+       await said(stranger.stdio[3], '2 0 ');
        const contexts = countCalls('cuDevicePrimaryCtxRetain');
        const stop = new AbortController();
        const [aborted, patient] = await Promise.all([queued({ signal: stop.signal }), queued()]);
@@ -167,6 +161,15 @@ test("checks show a lease and leave its GPU alone, and the job's own test it in 
     { verdict: 'unknown', leased, tested: [b] },
     { verdict: 'ready', leased, tested: [a] },
   ]);
+});
+
+test('overlapping calls of preflight pick different GPUs, and hold none', async () => {
+  const result = await withLeases(
+    'tiny-pair',
+    `const pick = async () => (await doctor.preflight({ pick: 1 })).usable[0];
+     return [(await Promise.all([pick(), pick()])).sort(), await pick()];`,
+  );
+  expect(result).toEqual([idsOf('tiny-pair').sort(), idsOf('tiny-pair')[0]]);
 });
 
 describe('run --pick', () => {
