@@ -77,7 +77,7 @@ export class Queue {
     return new Promise((resolve, reject) => {
       place.waiting = { resolve, reject };
       this.#serve();
-      if ((place as Place).waiting) onWait();
+      if (this.#places.get(request)?.waiting) onWait();
     });
   }
 
