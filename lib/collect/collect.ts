@@ -15,7 +15,7 @@ import { startCuda } from './start-cuda';
 import { collectTrials } from './trials';
 import { VulkanProber } from './vulkan';
 import { guarded } from './guard';
-import { packageFolder } from '../probes/worker-command';
+import { workerCommand } from '../probes/worker-command';
 
 const PROGRAM_CHECKS = ['python', 'programs', 'torch'] as const;
 
@@ -45,7 +45,7 @@ async function collectQuick(
 export async function collect(session: Session): Promise<void> {
   const { settings, facts, wants } = session;
   // A package that was deployed without its worker is the caller's mistake, as a bad option is.
-  packageFolder();
+  workerCommand();
   session.progress({ message: 'starting the driver', device: null });
 
   // cuInit is the slowest call, so its worker starts first and everything else runs beside it.

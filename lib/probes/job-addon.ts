@@ -1,8 +1,7 @@
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as AddonModule from './addon';
 import type { LockAddon } from './lock-files';
-import { packageFolder } from './worker-command';
+import { packageFolder, requireFrom } from './worker-command';
 
 /** native/process/terminal.h describes these. */
 export interface NativeTerminal {
@@ -56,7 +55,7 @@ export interface JobExports {
 function loadOwnAddon(): AddonModule.Addon & JobExports {
   // The loader is taken from the package's own files, since it cannot work inside an application's ES module bundle.
   const folder = packageFolder();
-  const { loadAddon } = createRequire(join(folder, 'package.json'))('./dist/addon.js') as typeof AddonModule;
+  const { loadAddon } = requireFrom(join(folder, 'package.json'))('./dist/addon.js') as typeof AddonModule;
   return loadAddon(folder);
 }
 

@@ -1,10 +1,12 @@
 // `npm run standalone [FOLDER]` builds the folder that runs with no Node (default: release/gpu-doctor).
+import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { inject } from 'postject';
-import { prebuild } from './prebuild.mjs';
+import { glibcWarningFor } from './glibc.mjs';
+import { installReleaseCompilers, prebuild } from './prebuild.mjs';
 import { ROOT, run } from './run.mjs';
 
 /** Node looks for this mark in itself to learn that a script was embedded. */
@@ -61,6 +63,11 @@ export async function buildStandalone(folder) {
 
 if (process.argv[1] === import.meta.filename) {
   const folder = resolve(process.argv[2] ?? join(ROOT, 'release/gpu-doctor'));
+  // The system's compiler would tie the addon to this machine's glibc.
+  if (process.arch === 'x64' && spawnSync('micromamba', ['--version']).status === 0)
+    installReleaseCompilers();
   await buildStandalone(folder);
+  const warning = glibcWarningFor(join(folder, `prebuilds/linux-${process.arch}/gpu_doctor.node`));
+  if (warning) console.error(warning);
   console.log(join(folder, 'gpu-doctor'));
 }

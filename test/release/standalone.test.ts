@@ -31,6 +31,19 @@ test('it works through a link on the PATH', async () => {
   expect(await succeed([join(folder, 'link'), '--version'])).toBe(`${VERSION}\n`);
 });
 
+test("its addon runs on the promised glibc, and one from this system's compiler is warned of", async () => {
+  const warningFor = (addon) =>
+    succeed([
+      process.execPath,
+      '-e',
+      `import('./scripts/release/glibc.mjs').then((m) => console.log(m.glibcWarningFor(process.argv[1])))`,
+      addon,
+    ]);
+  expect(await warningFor(join(executable, '../prebuilds/linux-x64/gpu_doctor.node'))).toBe('null\n');
+  // glibc 2.34 moved dlopen into libc, under that version.
+  expect(await warningFor('build-cmake/Release/gpu_doctor.node')).toMatch(/needs glibc 2\.(3[4-9]|[4-9]\d)/);
+});
+
 test('a copy of the executable alone says what it lacks', async () => {
   copyFileSync(executable, join(folder, 'alone'));
   expect(await execute([join(folder, 'alone')])).toMatchObject({
