@@ -121,6 +121,28 @@ test('two checks of one GPU take turns', async () => {
   ]);
 });
 
+test('leases hold across processes, keep their order, and are freed when a holder is killed', async () => {
+  const script = `const { acquire, diagnose } = require('gpu-doctor');
+    const { once } = require('node:events');
+    const other = (count) => require('node:child_process').spawn(process.execPath, ['-e',
+      'process.stdin.resume(); require("gpu-doctor").acquire({ count: ' + count + ', onProgress: ({ message }) => ' +
+      '/free GPU/.test(message) && console.error(message) }).then(() => console.log("held"))']);
+    (async () => {
+      const first = await acquire();
+      const large = other(2);
+      await once(large.stderr, 'data');
+      const behind = await acquire({ waitMs: 0 }).catch((error) => error.report.findings[0].code);
+      await first.release();
+      await once(large.stdout, 'data');
+      const { devices } = await diagnose({ level: 'passive' });
+      large.kill();
+      const { ids } = await acquire({ count: 2 });
+      console.log(JSON.stringify([behind, devices.map(({ leased }) => leased), ids.length]));
+    })();`;
+  const { stdout } = await runNode('tiny-pair', ['-e', script]);
+  expect(JSON.parse(stdout)).toEqual(['device-busy', [true, true], 2]);
+});
+
 test('preflight, probe and watch work from the library', async () => {
   const script = `const { preflight, probe, watch } = require('gpu-doctor');
     (async () => {
