@@ -5,7 +5,7 @@ import { dirname, relative, resolve, sep } from 'node:path';
 const LAYERS = [
   ['cli'],
   ['render'],
-  ['supervise'],
+  ['network', 'supervise'],
   ['lease'],
   ['diagnose', 'explain', 'compare'],
   ['collect'],

@@ -13,6 +13,7 @@ const COMMANDS: Record<CommandName, () => Promise<(program: Command) => void>> =
   check: async () => (await import('./check.js')).addCheckCommand,
   explain: async () => (await import('./explain.js')).addExplainCommand,
   run: async () => (await import('./run.js')).addRunCommand,
+  network: async () => (await import('./network.js')).addNetworkCommand,
   compare: async () => (await import('./compare.js')).addCompareCommand,
   show: async () => (await import('./show.js')).addShowCommand,
   list: async () => (await import('./list.js')).addListCommand,

@@ -1,7 +1,7 @@
 // What a command line needs, as far as that shows before the option parser is loaded.
 
 /** In the order of `--help`. */
-export const COMMAND_NAMES = ['check', 'explain', 'run', 'compare', 'show', 'list'] as const;
+export const COMMAND_NAMES = ['check', 'explain', 'run', 'network', 'compare', 'show', 'list'] as const;
 export type CommandName = (typeof COMMAND_NAMES)[number];
 
 export interface StartPlan {

@@ -1,6 +1,6 @@
 import type { Report } from '../model/report';
 import { OptionError } from '../options/option-error';
-import type { CompareOptions, Comparison } from './comparison';
+import type { CompareOptions, Comparison, Unreadable } from './comparison';
 import { oddOnesOut } from './fleet';
 import { expandHostList, missingHosts } from './host-list';
 import { differences, orderPair } from './pair';
@@ -36,6 +36,14 @@ export async function compareInDetail(
     ),
     ...(await readReports(paths, openForComparison)),
   ];
+  return compareOpened(entries, expected);
+}
+
+/** For a caller that opens each report as it arrives, and so need not keep it. */
+export function compareOpened(
+  entries: (SavedReport | Unreadable)[],
+  expected: string[] = [],
+): DetailedComparison {
   const saved = entries.filter((entry) => 'node' in entry);
   const [first, second, third] = saved;
   const pair = first && second && !third ? orderPair(first, second) : null;

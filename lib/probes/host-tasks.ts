@@ -25,6 +25,8 @@ export interface HostTasks {
   /** The dynamic loader's complaint about a library, or null if it loads. */
   loadError: (options: { library: string }) => string | null;
   rdmaPorts: (options: { folder: string }) => RdmaPort[];
+  /** None if the name does not resolve. A name server that does not answer would keep a process from exiting. */
+  addressesOf: (options: { name: string }) => string[];
   inspectPackage: (options: Parameters<typeof inspectPackage>[0]) => ReturnType<typeof inspectPackage>;
   takeLocks: (options: LockRequest) => LockAnswer;
   setHeartbeat: (options: { on: boolean }) => null;
@@ -89,6 +91,12 @@ const TASKS: {
   },
 
   rdmaPorts: readRdmaPorts,
+
+  async addressesOf({ name }, announce) {
+    announce(`getaddrinfo ${name}`);
+    const { lookup } = await import('node:dns/promises');
+    return (await lookup(name, { all: true }).catch(() => [])).map(({ address }) => address);
+  },
 
   // It needs node:child_process, which would slow the start of every other worker.
   inspectPackage: async (request, announce) =>

@@ -1,5 +1,6 @@
 import type { HostTasks } from './host-tasks';
 import type { CudaProbes } from '../model/facts/cuda';
+import type { NetworkProbes } from '../model/facts/network';
 import type { NvmlProbes } from '../model/facts/nvml';
 import type { VideoProbes } from '../model/facts/programs';
 import type { VulkanProbes } from '../model/facts/vulkan';
@@ -7,7 +8,7 @@ import type { VulkanProbes } from '../model/facts/vulkan';
 export type NativeProbes = CudaProbes & NvmlProbes & VulkanProbes & VideoProbes;
 
 /** Everything that a worker process can be asked for. */
-export type Probes = NativeProbes & HostTasks;
+export type Probes = NativeProbes & NetworkProbes & HostTasks;
 export type ProbeName = keyof Probes;
 export type OptionsOf<Name extends ProbeName> = Parameters<Probes[Name]>[0];
 export type FactsOf<Name extends ProbeName> = ReturnType<Probes[Name]>;

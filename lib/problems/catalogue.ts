@@ -8,6 +8,7 @@ import { JOB_PROBLEMS } from './jobs/problems';
 import { KERNEL_PROBLEMS } from './kernels/problems';
 import { MEMORY_PROBLEMS } from './memory/problems';
 import { NCCL_PROBLEMS } from './nccl/problems';
+import { NETWORK_PROBLEMS } from './nccl/network-problems';
 import { PACKAGE_PROBLEMS } from './programs/package-problems';
 import type { Problem } from './problem';
 
@@ -23,6 +24,7 @@ const CATALOGUE = {
   ...JOB_PROBLEMS,
   ...HARDWARE_PROBLEMS,
   ...NCCL_PROBLEMS,
+  ...NETWORK_PROBLEMS,
   ...GRAPHICS_PROBLEMS,
   ...CHECKING_PROBLEMS,
 };

@@ -13,6 +13,7 @@ import { KERNEL_MODULE_STEPS } from './driver/kernel-module-steps';
 import { JOB_STEPS } from './jobs/steps';
 import { LIBRARY_STEPS } from './driver/library-search-steps';
 import { NCCL_STEPS } from './nccl/steps';
+import { NETWORK_STEPS } from './nccl/network-steps';
 import { MEMORY_STEPS } from './memory/steps';
 import { PACKAGE_STEPS } from './programs/package-steps';
 import { PROGRAM_STEPS } from './programs/steps';
@@ -35,6 +36,7 @@ export const STEPS = {
   ...JOB_STEPS,
   ...LIBRARY_STEPS,
   ...NCCL_STEPS,
+  ...NETWORK_STEPS,
   ...MEMORY_STEPS,
   ...PACKAGE_STEPS,
   ...PROGRAM_STEPS,

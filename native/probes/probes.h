@@ -69,6 +69,10 @@ Value nvml_take_xids();
 
 Value nvenc_version();
 
+Value network_interfaces();
+Value library_path(const std::string& name);
+Value nccl_identity(const std::string& name);
+
 Value vulkan_init();
 Value fences(const FenceOptions& options);
 Value fence_cycles(uint32_t index, uint32_t cycles);
