@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 
-const PRINT_PEAK =
+export const PRINT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 
 /** Runs Node for a benchmark, and gives its time and peak memory. Anything else on its stderr is an error. */

@@ -147,7 +147,9 @@ function judgeCalls(nodes: Node[]): NetworkFinding[] {
     return isAstray(to) && !works.has(to.network?.chosen?.name ?? '') ? 'wrong-interface' : 'port-blocked';
   };
   return Array.from(groupBy(failed, codeOf), ([code, links]) => {
-    const blamed = isolated.filter((node) => links.some(({ from, to }) => from === node || to === node));
+    // A link between two isolated nodes shows the fault of only one of them.
+    const telling = links.filter(({ from, to }) => isolated.includes(from) !== isolated.includes(to));
+    const blamed = isolated.filter((node) => telling.some(({ from, to }) => from === node || to === node));
     const about = blamed.length > 0 ? blamed : [...new Set(links.map(({ to }) => to))];
     const evidence = links.map(({ from, to, detail }) => {
       const { chosen, port } = to.network ?? {};

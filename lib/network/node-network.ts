@@ -1,6 +1,7 @@
 // What one node finds out about its own network and its own NCCL.
 import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { exists, readText } from '../host/files';
 import type { HostFacts } from '../model/facts/host';
 import { describeFailure, valueOf } from '../model/outcome';
@@ -60,7 +61,9 @@ async function pluginOf(
 }
 
 async function hasLoopbackName(worker: ProbeWorker): Promise<boolean> {
-  const addresses = valueOf(await worker.run('addressesOf', { name: hostname() })) ?? [];
+  const lookUp = worker.run('addressesOf', { name: hostname() });
+  const addresses =
+    valueOf(await Promise.race([lookUp, sleep(LOOK_UP_LIMIT_MS, null, { ref: false })])) ?? [];
   return addresses.length > 0 && addresses.every(isLoopback) && !process.env.GLOO_SOCKET_IFNAME;
 }
 
@@ -68,16 +71,15 @@ async function hasLoopbackName(worker: ProbeWorker): Promise<boolean> {
 export async function describeNetwork(host: HostFacts, signal: AbortSignal): Promise<NodeNetwork | null> {
   const [library, settings] = await Promise.all([jobsNccl(host), readNcclSettings(process.env)]);
   const env = await variablesFor(library);
-  const ncclWorker = new ProbeWorker({ role: 'nccl', env, stepTimeoutMs: null, signal });
-  const nameWorker = new ProbeWorker({ role: 'names', stepTimeoutMs: LOOK_UP_LIMIT_MS, signal });
+  const worker = new ProbeWorker({ role: 'nccl', env, stepTimeoutMs: null, signal });
   try {
-    const interfaces = valueOf(await ncclWorker.run('networkInterfaces', {}));
+    const interfaces = valueOf(await worker.run('networkInterfaces', {}));
     if (!interfaces) return null;
     const [nccl, isNamedLoopback] = await Promise.all([
-      ncclWorker.run('ncclIdentity', { name: library }).then(valueOf),
-      hasLoopbackName(nameWorker),
+      worker.run('ncclIdentity', { name: library }).then(valueOf),
+      hasLoopbackName(worker),
     ]);
-    const plugin = ncclWorker.alive ? await pluginOf(ncclWorker, settings) : null;
+    const plugin = worker.alive ? await pluginOf(worker, settings) : null;
     if (signal.aborted) return null;
     const matching = matchingInterfaces(interfaces, settings);
     // Under NCCL_COMM_ID, the id holds that address and not the node's own.
@@ -105,6 +107,6 @@ export async function describeNetwork(host: HostFacts, signal: AbortSignal): Pro
       linkGbps: gigabits > 0 ? gigabits : null,
     };
   } finally {
-    await Promise.all([ncclWorker.close(), nameWorker.close()]);
+    await worker.close();
   }
 }

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { NETWORK, onNodes } from '../support/nodes';
 import { describeIf } from '../support/requires';
 import { onMachine } from '../support/simulate';
 import { hasKubernetes, startApiServer } from './api-server';
@@ -43,6 +44,23 @@ describeIf(hasKubernetes(), 'sudo scripts/install/all.sh, and run as root')('a K
     await expect(accepted(manifest.replace('runAsUser: 65534', 'runAsUser: 0'))).rejects.toThrow(
       /PodSecurity/,
     );
+  });
+
+  test('accepts the Indexed Job, whose pods meet by the name that its Service gives the first', async () => {
+    const [service, job] = await objectsOf('network.yaml');
+    const {
+      subdomain,
+      containers: [{ command, env }],
+    } = job.spec.template.spec;
+    expect(subdomain).toBe(service.metadata.name);
+    const values = Object.fromEntries(env.flatMap(({ name, value }) => (value ? [[name, value]] : [])));
+    const { report, statuses } = await onNodes(job.spec.completions, {
+      hosts: () => `10.9.0.1 ${job.metadata.name}-0.${subdomain}`,
+      env: (n) => ({ ...values, RANK: '', JOB_COMPLETION_INDEX: `${n}` }),
+      argv: () => [...NETWORK, ...command.slice(2), '--python=none'],
+    });
+    expect(report).toMatchObject({ launcher: 'Kubernetes', verdict: 'ready' });
+    expect(statuses).toEqual([0, 0, 0, 0]);
   });
 
   test('accepts the init container, which stops a pod on a bad GPU and says why', async () => {

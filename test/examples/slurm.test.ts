@@ -29,6 +29,23 @@ describeIf(hasSlurm(), 'sudo scripts/install/all.sh, and run as root')('a three-
     });
   });
 
+  test('network takes its ranks and its first node from srun', async () => {
+    for (const node of ['n1', 'n2', 'n3']) cluster.put(node, node === 'n2' ? corrupting : healthy);
+    const srun = ['srun', '-N3', '--ntasks-per-node=2', '--gres=gpu:2', `${cluster.folder}/gpu-doctor`];
+    const { status, stdout } = await cluster.run(...srun, 'network', '--python=none', '--json');
+    expect(JSON.parse(stdout)).toMatchObject({
+      launcher: 'Slurm',
+      findings: [{ code: 'memory-corruption', hosts: ['n2'] }],
+      nodes: [
+        { host: 'n1', ranks: [0, 1] },
+        { host: 'n2', ranks: [2, 3] },
+        { host: 'n3', ranks: [4, 5] },
+      ],
+      exclude: ['n2'],
+    });
+    expect(status).toBe(1);
+  });
+
   test("the Prolog tests only the job's GPUs", async () => {
     cluster.enableProlog();
     const { readCalls } = cluster.put('n2', corrupting);
