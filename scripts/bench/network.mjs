@@ -17,7 +17,9 @@ const [REAL_NODES, EXCHANGE_TARGET_MS, STAND_INS, MEMORY_TARGET_MB] = [32, 3000,
 /** The stand-ins speak the protocol through the sources, since the package does not export it. */
 function loadProtocol() {
   const outfile = join(INSTALLED, '../protocol.cjs');
-  const contents = ['find-first-rank', 'launch', 'links'].map((name) => `export * from './${name}';`).join('');
+  const contents = ['find-first-rank', 'launch', 'links']
+    .map((name) => `export * from './${name}';`)
+    .join('');
   const resolveDir = join(import.meta.dirname, '../../lib/network');
   buildSync({ stdin: { contents, resolveDir }, bundle: true, platform: 'node', outfile });
   return createRequire(import.meta.url)(outfile);
@@ -34,14 +36,18 @@ async function run(machine, command, job, rank) {
   const argv = [process.execPath, '--import', PRINT_PEAK, INSTALLED_CLI, command, '--json', '--python=none'];
   const launch = prepareLaunch(machine, argv, { env: { ...job, RANK: `${rank}`, NODE_NAME: `n${rank}` } });
   const options = { env: launch.env, maxBuffer: Infinity };
-  const { stdout, stderr } = await promisify(execFile)(launch.command, launch.args, options).finally(launch.cleanup);
+  const { stdout, stderr } = await promisify(execFile)(launch.command, launch.args, options).finally(
+    launch.cleanup,
+  );
   return { report: stdout && JSON.parse(stdout), peakMB: (Number(stderr) * 1024) / 1e6 };
 }
 
 async function timeAll(command) {
   const job = jobOf(REAL_NODES);
   const began = performance.now();
-  const [{ report }] = await Promise.all(Array.from({ length: REAL_NODES }, (_, rank) => run('tiny', command, job, rank)));
+  const [{ report }] = await Promise.all(
+    Array.from({ length: REAL_NODES }, (_, rank) => run('tiny', command, job, rank)),
+  );
   return { report, ms: performance.now() - began };
 }
 
@@ -82,9 +88,16 @@ function show(what, value, target, unit) {
 console.log('network, on loopback');
 const checks = await timeAll('check');
 const network = await timeAll('network');
-show(`${REAL_NODES} nodes, from the last check to the verdict`, network.report.exchangeMs, EXCHANGE_TARGET_MS, 'ms');
+show(
+  `${REAL_NODES} nodes, from the last check to the verdict`,
+  network.report.exchangeMs,
+  EXCHANGE_TARGET_MS,
+  'ms',
+);
 // On a cluster each node does this work on its own processors.
-console.log(`  all of them on this machine: ${network.ms.toFixed(0)} ms, against ${checks.ms.toFixed(0)} ms for their checks alone`);
+console.log(
+  `  all of them on this machine: ${network.ms.toFixed(0)} ms, against ${checks.ms.toFixed(0)} ms for their checks alone`,
+);
 
 const protocol = loadProtocol();
 const job = jobOf(STAND_INS + 1);
