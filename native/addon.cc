@@ -137,6 +137,10 @@ Job job_named(const std::string& name, const Options& in) {
                                          in.optional<uint64_t>("descriptorLimit")});
        }},
       {"fenceCycles", [&] { return job(fence_cycles, in.count("index"), in.count("cycles")); }},
+      {"vulkanDraw", [&] { return job(vulkan_draw, in.count("index"), in.count("seed")); }},
+      {"interop", [&] { return job(interop, in.target(), in.count("index")); }},
+      {"eglInit", [&] { return job(egl_init); }},
+      {"eglDraw", [&] { return job(egl_draw, in.count("index"), in.count("seed")); }},
   };
   const auto found = jobs.find(name);
   if (found == jobs.end()) throw std::invalid_argument("this addon has no probe named " + name);
@@ -162,8 +166,8 @@ Record outcome_of(const Job& job, const Emit& emit) {
 // GPU. That id can be traced to this process only while the thread lives, so the first to run each of these
 // stays.
 bool keeps_its_thread(const std::string& name) {
-  static std::set<std::string> not_yet_run{"cudaLibrary", "cudaInit", "context",    "nvmlInit",
-                                           "vulkanInit",  "fences",   "fenceCycles"};
+  static std::set<std::string> not_yet_run{"cudaLibrary", "cudaInit", "context",     "nvmlInit",
+                                           "vulkanInit",  "fences",   "fenceCycles", "eglInit"};
   return not_yet_run.erase(name) > 0;
 }
 

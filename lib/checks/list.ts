@@ -25,6 +25,9 @@ import { contextCheck } from './quick/context';
 import { eventsCheck } from './quick/events';
 import { gatherCheck } from './quick/gather';
 import { kernelsCheck } from './quick/kernels';
+import { drawCheck } from './rendering/draw';
+import { eglCheck } from './rendering/egl';
+import { interopCheck } from './rendering/interop';
 import { minCapabilityCheck } from './requirements/min-capability';
 import { minCudaCheck } from './requirements/min-cuda';
 import { minGpusCheck } from './requirements/min-gpus';
@@ -75,6 +78,9 @@ export const CHECKS: Record<CheckId, Check> = {
   gather: gatherCheck,
   events: eventsCheck,
   fences: fencesCheck,
+  draw: drawCheck,
+  interop: interopCheck,
+  egl: eglCheck,
   memory: memoryCheck,
   sms: smsCheck,
   tensor: tensorCheck,

@@ -21,6 +21,7 @@ const SAME_NAME = [
   'pick',
   'force',
   'vulkan',
+  'egl',
   'fences',
   'python',
   'program',
@@ -52,7 +53,8 @@ export function addCheckOptions(command: Command): Command {
     .option('--min-cuda <x.y>', 'a driver that supports this CUDA version')
     .option('--min-capability <x.y>', 'this compute capability')
     .option('--min-shm <size>', 'free space in /dev/shm')
-    .option('--vulkan', 'Vulkan on each GPU')
+    .option('--vulkan', 'Vulkan that draws on each GPU, and shares with CUDA')
+    .option('--egl', 'headless OpenGL that draws on each GPU')
     .option('--fences <n>', 'room for n fences (default 64); implies --vulkan')
     .option('--program <path>', 'a project, environment or binary to judge, or none', gather)
     .option('--python <path>', 'an interpreter whose packages to try, or none')

@@ -1,6 +1,7 @@
 // The order of a check: what runs beside what, and what must be known before a GPU is touched.
 import { readGpuUsers } from './gpu-users';
 import { isExclusive } from '../inventory/occupancy';
+import { RENDERING_CHECKS } from '../model/facts/rendering';
 import { reaches } from '../model/options';
 import type { CudaWorker } from './cuda-worker';
 import { withGpuLock } from './gpu-lock';
@@ -10,6 +11,7 @@ import { readLeases } from './leases';
 import { NvmlReader } from './nvml';
 import { collectPrograms } from './programs';
 import { collectQuickProbes } from './quick';
+import { collectRendering } from './rendering';
 import { chosenGpus, closeCudaWorkers, type Session } from './session';
 import { startCuda } from './start-cuda';
 import { collectTrials } from './trials';
@@ -79,6 +81,8 @@ export async function collect(session: Session): Promise<void> {
     const quick = collectQuick(session, started, others);
     onProbesSent();
     await quick;
+    await Promise.all([programsRead, others.vulkan?.started]);
+    if (started.length > 0) await guarded(facts, RENDERING_CHECKS, () => collectRendering(session));
     if (reaches(settings.level, 'standard')) await collectHeavy(session, others);
   }
   const closeGpuWorkers = () => Promise.all([closeCudaWorkers(session), others.vulkan?.close()]);

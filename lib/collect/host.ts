@@ -90,7 +90,7 @@ async function findSilentGpus({ facts }: Session, worker: () => ProbeWorker): Pr
   }
 }
 
-async function tryVulkanLibraries({ facts }: Session, worker: () => ProbeWorker): Promise<void> {
+export async function tryVulkanLibraries({ facts }: Session, worker: () => ProbeWorker): Promise<void> {
   const setup = facts.host.vulkan;
   const working = valueOf(facts.vulkan.instance)?.devices.some(
     ({ driverId }) => driverId === NVIDIA_VULKAN_DRIVER,

@@ -26,6 +26,7 @@ export const RECORDED_VARIABLES = [
   'VK_LOADER_DRIVERS_SELECT',
   'VK_LOADER_DRIVERS_DISABLE',
   '__EGL_VENDOR_LIBRARY_FILENAMES',
+  '__EGL_VENDOR_LIBRARY_DIRS',
 ];
 
 /** Slurm sets the first. The others are the usual names for a pod's `spec.nodeName`. */

@@ -30,7 +30,7 @@ function libraryIn(text: string, manifest: string): string | null {
 }
 
 /** `everyFile` is for the files that a user named: NVIDIA's own always have its name in theirs. */
-async function nvidiaManifests(entries: string[], everyFile: boolean): Promise<VulkanManifest[]> {
+export async function nvidiaManifests(entries: string[], everyFile: boolean): Promise<VulkanManifest[]> {
   const found = await Promise.all(
     [...new Set(entries)].map(async (entry) => {
       const names = await listFolder(entry);

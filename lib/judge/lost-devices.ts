@@ -4,6 +4,8 @@ import type { Device } from '../model/report';
 
 const NOTHING_KNOWN = {
   cudaIndex: null,
+  vulkanIndex: null,
+  eglIndex: null,
   name: 'NVIDIA GPU',
   chosen: false,
   leased: false,

@@ -2,6 +2,7 @@ import { programsOf } from '../checks/programs/judge-program';
 import { capabilityOf } from '../inventory/eligibility';
 import { expectedSpeedsOf } from '../inventory/expected-speeds';
 import { machineOf } from '../inventory/machine';
+import { renderingNumbersOf } from '../inventory/rendering';
 import { situationOf } from '../inventory/situation';
 import { loadSamplesOf, speedsOf } from '../inventory/speeds';
 import type { Facts } from '../model/facts/facts';
@@ -30,7 +31,8 @@ function hostOf({ host, system, nvml, cuda }: Facts): Host {
   };
 }
 
-function deviceOf(facts: Facts, gpu: Gpu, state: DeviceState): Device {
+function deviceOf(machine: Machine, gpu: Gpu, state: DeviceState): Device {
+  const { facts } = machine;
   const health = valueOf(gpu.nvml?.health);
   const sample = gpu.nvml?.samples[0];
   const { maxLinkGeneration: generation, maxLinkWidth: width } = health ?? {};
@@ -38,6 +40,7 @@ function deviceOf(facts: Facts, gpu: Gpu, state: DeviceState): Device {
     id: gpu.id,
     cudaIndex: gpu.cudaIndex,
     nvmlIndex: gpu.nvml?.index ?? null,
+    ...renderingNumbersOf(machine, gpu),
     pciBusId: gpu.pciBusId,
     name: gpu.name,
     state,
@@ -83,7 +86,7 @@ export function judge(settings: Settings, facts: Facts, durationMs: number): Rep
     host: hostOf(facts),
     devices: withLostDevices(
       machine,
-      machine.gpus.map((gpu) => deviceOf(facts, gpu, states.get(gpu.id) ?? 'untested')),
+      machine.gpus.map((gpu) => deviceOf(machine, gpu, states.get(gpu.id) ?? 'untested')),
     ),
     usable,
     programs: programsOf(machine),

@@ -107,7 +107,8 @@ function readySummary(
     const names = [...new Set(misfits.map(({ unfitProgram }) => unfitProgram))].join(' and ');
     const which = selected.length === 1 ? 'it' : misfits.some(({ device }) => device) ? 'them all' : 'them';
     const passed = settings.level === 'passive' ? `No kernel ran on ${gpus}, and` : `${outcome}, but`;
-    return `${passed} ${names} cannot use ${which} (${caveats.join(', ')})`;
+    const use = misfits.every(({ stopsOnlyRendering }) => stopsOnlyRendering) ? 'render on' : 'use';
+    return `${passed} ${names} cannot ${use} ${which} (${caveats.join(', ')})`;
   }
   return caveats.length > 0 ? `${outcome}, with ${caveats.join(' and ')}` : outcome;
 }

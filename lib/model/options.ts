@@ -41,8 +41,10 @@ export interface DiagnoseOptions {
   pick?: number;
   /** Test occupied GPUs anyway, and allow more than 4,096 fences. */
   force?: boolean;
-  /** The job renders, so Vulkan must work on each GPU. */
+  /** The job renders, so Vulkan must draw on each GPU and share its memory with CUDA. */
   vulkan?: boolean;
+  /** The job renders with headless OpenGL, so EGL must draw on each GPU. */
+  egl?: boolean | undefined;
   /** How many fences the job needs (default 64). Implies `vulkan`. */
   fences?: number;
   /** An interpreter or environment whose GPU packages must work. They are tried. Default `'none'`. */
@@ -89,6 +91,8 @@ export interface Settings {
   pick: number | null;
   force: boolean;
   vulkan: boolean;
+  /** Absent when it was not given. */
+  egl?: boolean;
   fences: number;
   /** A path or command, or `none`. */
   python: string | null;

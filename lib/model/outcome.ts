@@ -1,7 +1,7 @@
 /** A driver's refusal, with its own number and name. */
 export interface DriverError {
   kind: 'error';
-  library: 'cuda' | 'nvml' | 'vulkan' | 'loader';
+  library: 'cuda' | 'nvml' | 'vulkan' | 'egl' | 'loader';
   call: string;
   /** Null for the dynamic loader, which gives only a message. */
   code: number | null;

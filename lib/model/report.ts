@@ -82,6 +82,12 @@ export interface Device {
   cudaIndex: number | null;
   /** As nvidia-smi counts. */
   nvmlIndex: number | null;
+  /** As Vulkan counts. Null where it does not list the GPU, or was not asked. Absent from older reports. */
+  vulkanIndex?: number | null;
+  /** The same for EGL. */
+  eglIndex?: number | null;
+  /** Where those numbers differ from CUDA's, the simulators' settings that choose this GPU: `{ MUJOCO_EGL_DEVICE_ID: 2 }`. */
+  renderSettings?: Record<string, number>;
   /** As sysfs spells it: `0000:3b:00.0`. */
   pciBusId: string | null;
   name: string;

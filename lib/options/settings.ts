@@ -161,6 +161,7 @@ export function resolveOptions(options: DiagnoseOptions): {
     pick: read('pick', gpuCount),
     force: read('force', parseSwitch) ?? false,
     vulkan: read('vulkan', parseSwitch) === true || fences !== null,
+    ...(read('egl', parseSwitch) && { egl: true }),
     fences: fences ?? DEFAULT_FENCES,
     python: read('python', parsePython),
     ...(program && { program }),

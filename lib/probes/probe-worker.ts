@@ -16,6 +16,7 @@ const START_UP_PROBES: readonly ProbeName[] = [
   'nvmlInit',
   'nvmlDevice',
   'vulkanInit',
+  'eglInit',
 ];
 
 /** Settings that are meant for the user's job, and that would break or skew the probes. */

@@ -3,9 +3,10 @@ import type { CudaProbes } from '../model/facts/cuda';
 import type { NetworkProbes } from '../model/facts/network';
 import type { NvmlProbes } from '../model/facts/nvml';
 import type { VideoProbes } from '../model/facts/programs';
+import type { RenderingProbes } from '../model/facts/rendering';
 import type { VulkanProbes } from '../model/facts/vulkan';
 
-export type NativeProbes = CudaProbes & NvmlProbes & VulkanProbes & VideoProbes;
+export type NativeProbes = CudaProbes & NvmlProbes & VulkanProbes & RenderingProbes & VideoProbes;
 
 /** Everything that a worker process can be asked for. */
 export type Probes = NativeProbes & NetworkProbes & HostTasks;

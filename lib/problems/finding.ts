@@ -14,6 +14,8 @@ export interface KnownFinding extends Omit<Finding, 'fix'> {
   situation?: Partial<Situation>;
   /** The package or binary that this keeps from using the GPU. */
   unfitProgram?: string;
+  /** That program can still compute. */
+  stopsOnlyRendering?: boolean;
 }
 
 export type FindingDetails = Partial<Omit<KnownFinding, 'code'>>;

@@ -1,6 +1,7 @@
 // What a file in packages/ can say about its package. Paths are patterns under the package's folders, which are those of
 // a Node package and its platform packages, a Python environment's site-packages and its root, or the folder of an executable.
 import type { FoundPackage, PythonInstall } from '../model/facts/programs';
+import type { RenderingCheck } from '../model/facts/rendering';
 import type { FixStep } from '../problems/steps';
 import type { BinaryFile, BinaryLayout } from './binary-file';
 import type { Installation } from './install-steps';
@@ -101,6 +102,10 @@ export interface KnownPackage {
   usesSharedMemory?: true;
   /** It opens the driver as libcuda.so, and by no other name. */
   opensUnversionedDriver?: true;
+  /** The checks that must pass for it to render, in a job that has this environment. */
+  renders?: (env: NodeJS.ProcessEnv) => RenderingCheck[];
+  /** Its setting that takes the GPU's number in Vulkan or EGL, where it does not find CUDA's GPU by itself. */
+  deviceSetting?: string;
   trial?: TrialScript;
 
   // How it is installed.

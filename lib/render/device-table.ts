@@ -53,6 +53,8 @@ function identityOf(device: Device): string[] {
     [device.id, device.pciBusId !== device.id && device.pciBusId],
     [
       device.nvmlIndex !== null && `nvidia-smi index ${device.nvmlIndex}`,
+      typeof device.vulkanIndex === 'number' && `Vulkan device ${device.vulkanIndex}`,
+      typeof device.eglIndex === 'number' && `EGL device ${device.eglIndex}`,
       device.capability && `compute capability ${device.capability}`,
       device.serial && `serial: ${device.serial}`,
     ],

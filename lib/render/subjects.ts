@@ -4,6 +4,7 @@ import { groupBy } from '../model/group-by';
 import type { CheckResult, Report } from '../model/report';
 import { STAGES, type Subject } from '../model/stages';
 import { namesOf } from './finding-groups';
+import { describeRendering } from './rendering';
 import type { Mark, Row } from './row';
 
 interface Description {
@@ -45,11 +46,6 @@ function describePrograms(checks: CheckResult[], { programs = [] }: Partial<Repo
   return [`${names.join(', ')}${more} (${how})`];
 }
 
-function describeRendering(checks: CheckResult[], { devices }: Report): string[] {
-  const where = namesOf(devices, checks.filter(hasPassed));
-  return where ? [`Vulkan starts on ${where}`] : summariesOfPassed(checks);
-}
-
 /** In the order of the screen. Only the first stands above the GPUs. */
 const SUBJECTS: Record<Exclude<Subject, 'gpus'>, Description> = {
   driver: { label: 'Driver', passed: describeDriver, isShownInTrouble: true, absent: () => 'not tested' },
@@ -69,7 +65,11 @@ const SUBJECTS: Record<Exclude<Subject, 'gpus'>, Description> = {
     isShownInTrouble: true,
     absent: () => 'none that uses a GPU was found; --program names one',
   },
-  rendering: { label: 'Rendering', passed: describeRendering, absent: ([first]) => first?.summary ?? '' },
+  rendering: {
+    label: 'Rendering',
+    passed: (checks, report) => describeRendering(checks.filter(hasPassed), report),
+    absent: ([first]) => first?.summary ?? '',
+  },
   needs: {
     label: 'Needs',
     passed: (checks) => [`met: ${[...new Set(checks.filter(hasPassed).map(topicOf))].join(', ')}`],

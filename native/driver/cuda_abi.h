@@ -16,9 +16,24 @@ using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using StreamHandle = struct OpaqueStream*;
 using EventHandle = struct OpaqueEvent*;
+using ExternalMemoryHandle = struct OpaqueExternalMemory*;
 
 struct Uuid {
   uint8_t bytes[16];
+};
+
+// Memory that another interface has exported as an opaque file descriptor.
+struct ExternalMemory {
+  int type = 1;
+  alignas(8) int descriptor = -1;
+  int rest_of_handle[3] = {};
+  unsigned long long size = 0;
+  unsigned flags = 0, reserved[16] = {};
+};
+
+struct ExternalBuffer {
+  unsigned long long offset = 0, size = 0;
+  unsigned flags = 0, reserved[16] = {};
 };
 
 constexpr Result kOutOfMemory = 2;
@@ -52,6 +67,7 @@ enum PeerAttribute : int { kNativeAtomics = 3 };
 
 enum JitOption : int { kJitErrorLog = 5, kJitErrorLogBytes = 6 };
 
+constexpr unsigned kDedicatedMemory = 1;
 constexpr unsigned kStreamNonBlocking = 1;
 constexpr unsigned kEventBlockingSync = 1;
 constexpr unsigned kHostAllocPortable = 1;
@@ -79,6 +95,9 @@ constexpr unsigned kHostAllocDeviceMap = 2;
   X(cuMemFree_v2, Result(DevicePointer)) \
   X(cuMemHostAlloc, Result(void**, size_t, unsigned)) \
   X(cuMemHostGetDevicePointer_v2, Result(DevicePointer*, void*, unsigned)) \
+  X(cuImportExternalMemory, Result(ExternalMemoryHandle*, const ExternalMemory*)) \
+  X(cuExternalMemoryGetMappedBuffer, Result(DevicePointer*, ExternalMemoryHandle, const ExternalBuffer*)) \
+  X(cuDestroyExternalMemory, Result(ExternalMemoryHandle)) \
   X(cuMemFreeHost, Result(void*)) \
   X(cuMemcpyHtoDAsync_v2, Result(DevicePointer, const void*, size_t, StreamHandle)) \
   X(cuMemcpyDtoHAsync_v2, Result(void*, DevicePointer, size_t, StreamHandle)) \

@@ -41,6 +41,14 @@ DeviceMemory allocate(const Context& context, size_t bytes) {
   return own(context, pointer);
 }
 
+DeviceMemory map_buffer(const Context& context, ExternalMemoryHandle imported, size_t bytes) {
+  ExternalBuffer buffer;
+  buffer.size = bytes;
+  DevicePointer pointer = 0;
+  context.enter().cuExternalMemoryGetMappedBuffer(&pointer, imported, &buffer);
+  return own(context, pointer);
+}
+
 PinnedMemory allocate_pinned(const Context& context, size_t bytes) {
   void* pointer = nullptr;
   context.enter().cuMemHostAlloc(&pointer, bytes, kHostAllocPortable | kHostAllocDeviceMap);

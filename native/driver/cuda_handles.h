@@ -15,6 +15,7 @@ using PinnedMemory = Owned<void*>;
 using Event = Owned<EventHandle>;
 
 DeviceMemory allocate(const Context& context, size_t bytes);
+DeviceMemory map_buffer(const Context& context, ExternalMemoryHandle imported, size_t bytes);
 PinnedMemory allocate_pinned(const Context& context, size_t bytes);
 Event create_event(const Context& context, unsigned flags = 0);
 

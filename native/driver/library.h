@@ -15,6 +15,7 @@ namespace library_names {
 extern const char* const kCuda;
 extern const char* const kNvml;
 extern const char* const kVulkan;
+extern const char* const kEgl;
 extern const char* const kNvenc;
 }  // namespace library_names
 
@@ -42,8 +43,9 @@ class Function;
 template <typename Api, typename Result, typename... Arguments>
 class Function<Api, Result(Arguments...)> {
  public:
-  Function(const Library& library, const char* name)
-      : name_(name), pointer_(reinterpret_cast<Result (*)(Arguments...)>(library.symbol(name))) {}
+  Function(void* address, const char* name)
+      : name_(name), pointer_(reinterpret_cast<Result (*)(Arguments...)>(address)) {}
+  Function(const Library& library, const char* name) : Function(library.symbol(name), name) {}
 
   bool exists() const { return pointer_ != nullptr; }
 

@@ -11,6 +11,7 @@ namespace gpu_doctor {
 const char* const library_names::kCuda = "libcuda.so.1";
 const char* const library_names::kNvml = "libnvidia-ml.so.1";
 const char* const library_names::kVulkan = "libvulkan.so.1";
+const char* const library_names::kEgl = "libEGL.so.1";
 const char* const library_names::kNvenc = "libnvidia-encode.so.1";
 
 Library::Library(const std::string& name) {

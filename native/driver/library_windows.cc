@@ -6,6 +6,7 @@ namespace gpu_doctor {
 const char* const library_names::kCuda = "nvcuda.dll";
 const char* const library_names::kNvml = "nvml.dll";
 const char* const library_names::kVulkan = "vulkan-1.dll";
+const char* const library_names::kEgl = "libEGL.dll";
 const char* const library_names::kNvenc = "nvEncodeAPI64.dll";
 
 // The usual search starts beside the executable and includes the working folder, where anyone may leave a

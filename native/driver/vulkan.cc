@@ -28,7 +28,8 @@ uint32_t graphics_family(PhysicalDevice physical) {
   return found == families.end() ? 0 : found - families.begin();
 }
 
-Owned<Device> create_device(PhysicalDevice physical, uint32_t family) {
+Owned<Device> create_device(PhysicalDevice physical, uint32_t family,
+                            const std::vector<const char*>& extensions) {
   const float priority = 0;
   QueueCreateInfo queue;
   queue.family = family;
@@ -37,6 +38,8 @@ Owned<Device> create_device(PhysicalDevice physical, uint32_t family) {
   DeviceCreateInfo info;
   info.queue_count = 1;
   info.queues = &queue;
+  info.extension_count = extensions.size();
+  info.extensions = extensions.data();
   Device device = nullptr;
   api().vkCreateDevice(physical, &info, nullptr, &device);
   return {device, [](Device owned) { api().vkDestroyDevice.release(owned, nullptr); }};
@@ -72,21 +75,19 @@ const std::vector<PhysicalDevice>& physical_devices() {
   return devices;
 }
 
-OpenDevice::OpenDevice(PhysicalDevice physical)
-    : family_(graphics_family(physical)), device_(create_device(physical, family_)) {
+OpenDevice::OpenDevice(PhysicalDevice physical, const std::vector<const char*>& extensions)
+    : physical_(physical),
+      family_(graphics_family(physical)),
+      device_(create_device(physical, family_, extensions)) {
   api().vkGetDeviceQueue(device_.get(), family_, 0, &queue_);
 }
 
 Owned<Fence> OpenDevice::create_fence() const {
-  const FenceCreateInfo info;
-  Fence fence = nullptr;
-  api().vkCreateFence(device_.get(), &info, nullptr, &fence);
-  return {fence,
-          [device = device_.get()](Fence owned) { api().vkDestroyFence.release(device, owned, nullptr); }};
+  return create<Fence>(api().vkCreateFence, api().vkDestroyFence, FenceCreateInfo{});
 }
 
-bool OpenDevice::signal_and_wait(Fence fence) const {
-  api().vkQueueSubmit(queue_, 0, nullptr, fence);
+bool OpenDevice::signal_and_wait(Fence fence, const SubmitInfo* work) const {
+  api().vkQueueSubmit(queue_, work ? 1 : 0, work, fence);
   // No time limit of its own: the parent's deadline ends a wait that is too long, and names this call.
   const int code = api().vkWaitForFences.attempt(device_.get(), 1, &fence, true, UINT64_MAX);
   api().vkWaitForFences.check(code);

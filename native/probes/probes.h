@@ -76,5 +76,10 @@ Value nccl_identity(const std::string& name);
 Value vulkan_init();
 Value fences(const FenceOptions& options);
 Value fence_cycles(uint32_t index, uint32_t cycles);
+Value vulkan_draw(uint32_t index, uint32_t seed);
+Value interop(Target target, uint32_t index);
+
+Value egl_init();
+Value egl_draw(uint32_t index, uint32_t seed);
 
 }  // namespace gpu_doctor::probes

@@ -1,6 +1,7 @@
 // Compiles only if the addon and the simulator agree with cuda.h.
 #define EXPORT
 #include "cuda/device_calls.cc"
+#include "cuda/external_memory_calls.cc"
 #include "cuda/kernel_calls.cc"
 #include "cuda/memory_calls.cc"
 #include "cuda/name_calls.cc"
@@ -41,6 +42,12 @@ SAME_VALUE(kJitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
 SAME_VALUE(kClockKHz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
 SAME_VALUE(kTccDriver, CU_DEVICE_ATTRIBUTE_TCC_DRIVER);
 SAME_VALUE(kEventBlockingSync, CU_EVENT_BLOCKING_SYNC);
+SAME_VALUE(kDedicatedMemory, CUDA_EXTERNAL_MEMORY_DEDICATED);
+SAME_VALUE(ExternalMemory{}.type, CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD);
+SAME_FIELD(ExternalMemory, size, CUDA_EXTERNAL_MEMORY_HANDLE_DESC, size);
+SAME_FIELD(ExternalMemory, flags, CUDA_EXTERNAL_MEMORY_HANDLE_DESC, flags);
+SAME_VALUE(offsetof(ExternalMemory, descriptor), offsetof(CUDA_EXTERNAL_MEMORY_HANDLE_DESC, handle.fd));
+SAME_FIELD(ExternalBuffer, size, CUDA_EXTERNAL_MEMORY_BUFFER_DESC, size);
 SAME_VALUE(kStreamNonBlocking, CU_STREAM_NON_BLOCKING);
 SAME_VALUE(kHostAllocPortable, CU_MEMHOSTALLOC_PORTABLE);
 SAME_VALUE(kHostAllocDeviceMap, CU_MEMHOSTALLOC_DEVICEMAP);

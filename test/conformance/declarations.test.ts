@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { INSTALL_EGL, hasEgl } from '../simulator/egl.cjs';
 import { describeWithNvidiaLibraries, nvidiaPath } from '../support/nvidia-libraries';
 import { describeIf } from '../support/requires';
 import { INSTALL_VULKAN, hasVulkan } from '../support/simulate';
@@ -32,7 +33,13 @@ describeWithNvidiaLibraries("the addon's and the simulator's declarations", () =
 });
 
 describeIf(hasVulkan(), INSTALL_VULKAN)("the addon's declarations", () => {
-  test('agree with vulkan_core.h', () => {
-    expect(compile('vulkan')).toEqual({ status: 0, stderr: '' });
+  test.each(['vulkan', 'vulkan_drawing'])('in %s agree with vulkan_core.h', (file) => {
+    expect(compile(file)).toEqual({ status: 0, stderr: '' });
+  });
+});
+
+describeIf(hasEgl(), INSTALL_EGL)("the addon's declarations", () => {
+  test("agree with Khronos's headers for EGL and OpenGL", () => {
+    expect(compile('egl')).toEqual({ status: 0, stderr: '' });
   });
 });

@@ -81,6 +81,28 @@ export const SUITE = {
     return result.summary.includes('descriptors ran out') ? result.summary : assertReady(result, 'fences');
   },
 
+  'a picture through Vulkan, shared with CUDA': async ({ report }) => {
+    const fences = (await report('quick')).checks.find(({ id }) => id === 'fences');
+    if (fences.status === 'skip') throw new Skip(fences.summary);
+    const result = await report('vulkan', '--vulkan');
+    assertReady(result, 'draw', 'interop');
+    return `Vulkan devices ${visibleGpus(result).map(({ vulkanIndex }) => vulkanIndex)}, in ${result.durationMs} ms`;
+  },
+
+  'a picture through EGL': async ({ report }) => {
+    const result = await report('egl', '--egl');
+    const { eglSetup, eglDevices } = result.facts.rendering ?? {};
+    if (!eglSetup?.vendorFile || eglSetup.loadError || eglDevices.failure?.library === 'loader')
+      throw new Skip(result.summary);
+    assertReady(result, 'egl');
+    // The two ways to tell which GPU an EGL device is must agree.
+    for (const { id, cudaIndex, eglIndex } of visibleGpus(result)) {
+      const { uuid, cudaOrdinal } = eglDevices.value.devices[eglIndex];
+      assert.deepEqual([uuid ?? id, cudaOrdinal], [id, cudaIndex]);
+    }
+    return `EGL devices ${visibleGpus(result).map(({ eglIndex }) => eglIndex)}, in ${result.durationMs} ms`;
+  },
+
   'the standard level': async ({ report }) =>
     assertReady(
       await report('standard', '--level', 'standard'),

@@ -40,8 +40,8 @@ add_library(machine OBJECT machine/devices.cc machine/faults.cc machine/run_stat
 set_source_files_properties(${system} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(cuda SHARED
-  cuda/context.cc cuda/device_calls.cc cuda/kernel_calls.cc cuda/memory.cc cuda/memory_calls.cc
-  cuda/name_calls.cc cuda/stream_calls.cc cuda/visibility.cc)
+  cuda/context.cc cuda/device_calls.cc cuda/external_memory_calls.cc cuda/kernel_calls.cc cuda/memory.cc
+  cuda/memory_calls.cc cuda/name_calls.cc cuda/stream_calls.cc cuda/visibility.cc)
 target_link_libraries(cuda ptx-compiler interpreter machine)
 set_source_files_properties(cuda/memory.cc PROPERTIES COMPILE_OPTIONS -O3)
 
@@ -66,4 +66,11 @@ if(VULKAN_HEADERS)
   add_library(vulkan-layer MODULE vulkan/layer.cc)
   target_include_directories(vulkan-layer PRIVATE ${VULKAN_HEADERS})
   target_link_libraries(vulkan-layer machine)
+endif()
+
+find_path(GLVND_HEADERS glvnd/libeglabi.h)
+if(GLVND_HEADERS)
+  add_library(egl-vendor MODULE egl/vendor.cc cuda/visibility.cc)
+  target_include_directories(egl-vendor PRIVATE ${GLVND_HEADERS})
+  target_link_libraries(egl-vendor machine)
 endif()

@@ -2,6 +2,7 @@
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
+const { installEgl } = require('./egl.cjs');
 const { hasPython, makePython } = require('./host/python.cjs');
 const { checkPlantedCalls, installLibraries } = require('./libraries.cjs');
 const { loadMachine } = require('./machine-file.cjs');
@@ -10,7 +11,7 @@ const { shrink } = require('./shrink.cjs');
 const { installVulkan, vulkanOrder } = require('./vulkan.cjs');
 
 const CLI = path.join(__dirname, '../../dist/cli.js');
-const REAL_MACHINE_VARIABLES = /^(CUDA_|NVIDIA_|VK_|LD_LIBRARY_PATH$)/;
+const REAL_MACHINE_VARIABLES = /^(CUDA_|NVIDIA_|VK_|__EGL_|MUJOCO_|LD_LIBRARY_PATH$)/;
 
 /** The form that machine/settings.cc reads. */
 function flatten(value, place = '') {
@@ -24,7 +25,8 @@ const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 function furnish(machine, folder, { cli, logCalls, emptyPython }) {
   const vulkan = { ...machine.vulkan, order: vulkanOrder(machine) };
-  fs.writeFileSync(`${folder}/settings`, flatten({ ...machine, vulkan, host: undefined }));
+  const egl = { order: [...machine.gpus.keys()], ...machine.egl };
+  fs.writeFileSync(`${folder}/settings`, flatten({ ...machine, vulkan, egl, host: undefined }));
   if (logCalls) fs.writeFileSync(`${folder}/calls`, '');
   installLibraries(machine, `${folder}/lib`);
   fs.mkdirSync(`${folder}/bin`);
@@ -39,6 +41,7 @@ function furnish(machine, folder, { cli, logCalls, emptyPython }) {
     LD_LIBRARY_PATH: `${folder}/lib`,
     PATH: `${folder}/bin:${process.env.PATH}`,
     ...installVulkan(machine, `${folder}/share`),
+    ...installEgl(machine, folder),
     ...machine.env,
   };
 }

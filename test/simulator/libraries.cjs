@@ -41,7 +41,13 @@ const usesRealDriver = ({ libraries }) => Object.values(libraries).some((source)
 
 /** A misspelt call would plant nothing, and its test would prove nothing. */
 function checkPlantedCalls({ faults }) {
-  const files = { cu: 'libcuda.so.1', nv: 'libnvidia-ml.so.1', vk: 'libvulkan-layer.so' };
+  const files = {
+    cu: 'libcuda.so.1',
+    nv: 'libnvidia-ml.so.1',
+    vk: 'libvulkan-layer.so',
+    eg: 'libegl-vendor.so',
+    gl: 'libegl-vendor.so',
+  };
   for (const [index, { call }] of faults.entries()) {
     if (!call) continue;
     const library = fs.readFileSync(built(files[call.slice(0, 2)]));

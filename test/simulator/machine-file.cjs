@@ -167,8 +167,9 @@ function loadMachine(given) {
   if (machine.gpus.flatMap((gpu) => [gpu, ...(gpu.mig ?? [])]).length > MAX_DEVICES) {
     throw new MachineError(`A machine can have at most ${MAX_DEVICES} GPUs and MIG instances`);
   }
-  if (machine.vulkan.order?.some((gpu) => gpu >= machine.gpus.length)) {
-    throw new MachineError('vulkan.order: there is no such GPU');
+  for (const api of ['vulkan', 'egl']) {
+    if (machine[api].order?.some((gpu) => gpu >= machine.gpus.length))
+      throw new MachineError(`${api}.order: there is no such GPU`);
   }
   const libcuda = machine.libraries['libcuda.so.1'] ?? 'simulated';
   return {

@@ -194,7 +194,7 @@ const conditions = section({
   xid: between(1, 999),
 }).entries;
 const call = v.pipe(
-  shaped(/^(cu|nvml|vk)\w*\*?$/, '"cuMemAlloc" or "nvmlDeviceGet*"'),
+  shaped(/^(cu|nvml|vk|egl|gl)\w*\*?$/, '"cuMemAlloc" or "nvmlDeviceGet*"'),
   v.transform((name) => name.replace(/_v\d$/, '')),
 );
 const code = v.pipe(v.number(), v.integer(), v.notValue(0));
@@ -243,6 +243,9 @@ const FAULTS = {
   },
   'idle-sm': { sm: whole },
   'block-moves': {},
+  'nothing-drawn': { api: v.picklist(['vulkan', 'egl']) },
+  'wrong-pixel': { api: v.picklist(['vulkan', 'egl', 'cuda']) },
+  'software-renderer': { api: v.optional(v.literal('egl'), 'egl') },
   'copy-flip': {
     direction: v.optional(v.picklist(['HtoD', 'DtoH', 'DtoD', 'peer'])),
     offset: v.optional(size),
@@ -291,6 +294,15 @@ const machineSchema = v.strictObject({
       maxFences: v.optional(whole),
       descriptorPerFence: v.optional(v.boolean()),
       validation: v.optional(v.boolean()),
+    }),
+    { driver: 'none' },
+  ),
+  egl: v.optional(
+    v.strictObject({
+      driver: v.picklist(['none', 'mesa', 'nvidia']),
+      order: v.optional(v.array(v.union([whole, v.literal('software')]))),
+      uuids: v.optional(v.boolean()),
+      vendorFile: v.optional(v.boolean()),
     }),
     { driver: 'none' },
   ),

@@ -31,7 +31,7 @@ function installLayers({ vulkan, faults }, folder) {
     write(`${folder}/validation.json`, fs.readFileSync(VALIDATION_MANIFEST));
     layers.push('VK_LAYER_KHRONOS_validation');
     // The layer keeps a shader cache in the user's home, and logs a notice whenever that file does not exist yet.
-    // The probes have no shaders, so the cache is turned off, and no run can depend on an earlier one.
+    // The cache is turned off, so that no run can depend on an earlier one.
     env.VK_LAYER_DISABLES = 'VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT';
   }
   if (vulkan.driver === 'nvidia' || faults.some(({ call }) => call?.startsWith('vk'))) {

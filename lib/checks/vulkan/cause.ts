@@ -9,7 +9,7 @@ import { describeFailure, errorOf, valueOf } from '../../model/outcome';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { describeCapabilities, lacksCapability } from '../startup/driver-capabilities';
 
-interface Reason {
+export interface Reason {
   summary: string;
   evidence: string[];
   steps: FixStep[];
@@ -18,24 +18,28 @@ interface Reason {
 type ReasonFinder = (facts: Facts, setup: VulkanSetup) => Reason | null;
 
 const LOADER_PACKAGES = { apt: 'libvulkan1', dnf: 'vulkan-loader', pacman: 'vulkan-icd-loader' };
+export const EGL_PACKAGES = { apt: 'libegl1', dnf: 'libglvnd-egl', pacman: 'libglvnd' };
 const DEPENDENCIES: [RegExp, typeof LOADER_PACKAGES][] = [
   [/^libXext/, { apt: 'libxext6', dnf: 'libXext', pacman: 'libxext' }],
   [/^libX11/, { apt: 'libx11-6 libxext6', dnf: 'libX11 libXext', pacman: 'libx11 libxext' }],
-  [/^libEGL\./, { apt: 'libegl1', dnf: 'libglvnd-egl', pacman: 'libglvnd' }],
+  [/^libEGL\./, EGL_PACKAGES],
 ];
 
 /** The file that a message of the dynamic loader says is absent. */
-function absentFile(loadError: string | null | undefined): string | undefined {
+export function absentFile(loadError: string | null | undefined): string | undefined {
   return /([^\s/]+): cannot open shared object file/.exec(loadError ?? '')?.[1];
 }
 
-const graphicsLibrariesAbsent: ReasonFinder = (facts, setup) => {
-  const library = driverLibrary(setup);
-  const loadError = setup.loadErrors[library];
+export function graphicsLibrariesAbsent(
+  facts: Facts,
+  api: 'Vulkan' | 'EGL',
+  library: string,
+  loadError: string | null | undefined,
+): Reason | null {
   if (!loadError || !absentFile(loadError)?.includes('nvidia') || library.includes('/')) return null;
   if (lacksCapability(facts, 'graphics')) {
     return {
-      summary: 'The container lacks the graphics capability, so it has no Vulkan driver',
+      summary: `The container lacks the graphics capability, so it has no ${api} driver`,
       evidence: [describeCapabilities(facts.host), loadError],
       steps: ['mount-all-driver-libraries'],
     };
@@ -46,7 +50,7 @@ const graphicsLibrariesAbsent: ReasonFinder = (facts, setup) => {
     evidence: [loadError],
     steps: [step('install-graphics-libraries', { branch }), 'regenerate-cdi'],
   };
-};
+}
 
 const searchOverridden: ReasonFinder = ({ host: { env } }, { override, manifests, bypassed }) => {
   const [unread] = bypassed;
@@ -117,21 +121,24 @@ const driverFiltered: ReasonFinder = ({ host: { env } }) => {
   };
 };
 
+/** Of MIG's profiles, only those named +gfx can render. RTX PRO Blackwell cards (capability 12) have them. */
+export function migReason(gpu: Gpu): Reason | null {
+  if (!gpu.mig || gpu.name.includes('+gfx')) return null;
+  return (gpu.cuda?.capabilityMajor ?? 0) >= 12
+    ? {
+        summary: "This MIG instance's profile cannot render",
+        evidence: [],
+        steps: ['use-graphics-mig-profile', 'show-mig-profiles', 'render-on-whole-gpu'],
+      }
+    : { summary: 'A MIG instance of this GPU cannot render', evidence: [], steps: ['render-on-whole-gpu'] };
+}
+
 function reasonFor({ facts }: Machine, gpu: Gpu): Reason {
   const { host } = facts;
   const devices = valueOf(facts.vulkan.instance)?.devices ?? [];
   const reason = (summary: string, ...steps: FixStep[]) => ({ summary, evidence: [], steps });
-  // Of MIG's profiles, only those named +gfx can render. RTX PRO Blackwell cards (capability 12) have them.
-  if (gpu.mig && !gpu.name.includes('+gfx')) {
-    return (gpu.cuda?.capabilityMajor ?? 0) >= 12
-      ? reason(
-          "This MIG instance's profile cannot render",
-          'use-graphics-mig-profile',
-          'show-mig-profiles',
-          'render-on-whole-gpu',
-        )
-      : reason('A MIG instance of this GPU cannot render', 'render-on-whole-gpu');
-  }
+  const ofMig = migReason(gpu);
+  if (ofMig) return ofMig;
   if (host.place.wsl) return reason('NVIDIA provides no Vulkan driver for WSL2', 'render-outside-wsl');
   if (devices.some(({ driverId }) => driverId === NVIDIA_VULKAN_DRIVER)) {
     return reason("NVIDIA's Vulkan driver works, but does not list this GPU", 'render-on-listed-gpu');
@@ -140,7 +147,9 @@ function reasonFor({ facts }: Machine, gpu: Gpu): Reason {
   const noLoader = errorOf(facts.vulkan.instance)?.library === 'loader';
   const installLoader = step('install-system-library', { ...LOADER_PACKAGES, file: 'libvulkan.so.1' });
   const setup = host.vulkan;
-  const absent = setup && graphicsLibrariesAbsent(facts, setup);
+  const absent =
+    setup &&
+    graphicsLibrariesAbsent(facts, 'Vulkan', driverLibrary(setup), setup.loadErrors[driverLibrary(setup)]);
   if (noLoader) {
     // A bare image lacks both, and should not have to be rebuilt twice to learn it.
     return {

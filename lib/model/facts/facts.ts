@@ -3,6 +3,7 @@ import type { CudaDevice, CudaLibrary, CudaProbes, CycleFacts, PeerCopyFacts } f
 import type { HostFacts } from './host';
 import type { KernelLog } from './kernel-log';
 import type { GpuProcess, NvmlDevice, NvmlHealth, NvmlSample, NvmlSystem, XidEvent } from './nvml';
+import type { RenderingFacts } from './rendering';
 import type { FenceFacts, VulkanDevice } from './vulkan';
 
 /** The CUDA probes whose facts are kept under the probe's own name. */
@@ -113,6 +114,8 @@ export interface Facts {
   cuda: CudaFacts;
   nvml: NvmlFacts;
   vulkan: VulkanFacts;
+  /** Absent where the quick level did not get as far. */
+  rendering?: RenderingFacts;
   /** What the kernel logged while the standard or deep level ran. */
   loggedDuringTest: KernelLog | null;
   /** The deep level's verified operations over time, by device id. */

@@ -53,6 +53,24 @@ export const GRAPHICS_PROBLEMS = {
     ],
     searchText: ['Cannot initialize a EGL device display', 'EGL_NOT_INITIALIZED'],
   },
+  'wrong-picture': {
+    title: 'The GPU drew a wrong picture',
+    blame: 'undetermined',
+    meaning:
+      'Every call succeeded, but a picture whose every pixel is known came back blank or wrong. The graphics ' +
+      'driver and the hardware can each cause it.',
+    steps: ['read-kernel-log', 'test-standard', 'try-another-driver'],
+    searchText: [],
+  },
+  'interop-failed': {
+    title: 'Vulkan and CUDA could not share memory',
+    blame: 'environment',
+    meaning:
+      "A simulator draws with Vulkan and hands the picture's memory to CUDA. That fails when the two are on " +
+      'different GPUs, since they number GPUs differently, or when their libraries come from different drivers.',
+    steps: ['check-sharing', 'render-on-cuda-gpu', 'copy-pictures-through-host'],
+    searchText: ['cudaImportExternalMemory failed', 'cudaExternalMemoryGetMappedBuffer'],
+  },
   'physx-buffer-overflow': {
     title: 'A PhysX GPU buffer is too small for the scene',
     blame: 'capacity',

@@ -4,6 +4,14 @@ import type { StepTable } from '../../advice/step';
 /** Steps for Vulkan, EGL and GPU physics. */
 export const GRAPHICS_STEPS = {
   'check-vulkan': [{ text: 'find out which part of Vulkan is missing', command: 'gpu-doctor --vulkan' }],
+  'check-sharing': [
+    { text: "try sharing on each GPU, and see each one's number in Vulkan", command: 'gpu-doctor --vulkan' },
+  ],
+  'render-on-cuda-gpu': [
+    {
+      text: "give the simulator one GPU for both: Isaac Gym's graphics_device_id takes Vulkan's number, and not CUDA's",
+    },
+  ],
   'install-vulkan-loader': [
     {
       text: 'install the Vulkan loader and the libraries that the driver needs, as root',

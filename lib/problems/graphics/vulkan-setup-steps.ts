@@ -73,6 +73,24 @@ export const VULKAN_SETUP_STEPS = {
     },
     { text: 'reinstall the NVIDIA driver, which registers its manifest', when: { os: ['windows'] } },
   ],
+  'write-egl-vendor-file': [
+    {
+      text: 'write a vendor file of your own and name it, which needs no root',
+      command: 'echo {{json}} > ~/10_nvidia.json && export __EGL_VENDOR_LIBRARY_FILENAMES=~/10_nvidia.json',
+      when: { os: LINUX_OR_WSL },
+    },
+  ],
+  'check-render-nodes': [
+    {
+      text: "check that this user may open the GPU's device files",
+      command: 'ls -l /dev/nvidia* /dev/dri',
+      when: { os: ['linux'] },
+    },
+  ],
+  'render-on-egl-gpu': [{ text: 'render on a GPU that EGL lists' }],
+  'copy-pictures-through-host': [
+    { isAlternative: true, text: "read the cameras' pictures on the CPU, and not as GPU tensors" },
+  ],
   'repair-vulkan-library': [
     {
       text: 'correct the manifest, or install what `ldd` finds missing from {{library}}',

@@ -4,6 +4,8 @@ export default {
   name: 'isaac',
   kind: 'python',
   matches: /^isaac(gym|sim|lab)$/,
+  renders: () => ['draw', 'interop'],
+  deviceSetting: 'graphics_device_id',
   // PhysX does so.
   opensUnversionedDriver: true,
 } satisfies KnownPackage;

@@ -3,7 +3,8 @@ import type { KnownPackage } from '../known-packages';
 export default {
   name: 'sapien',
   kind: 'python',
-  related: /^mani-skill2?$/,
+  // It finds the Vulkan device that has the CUDA device's PCI address.
+  renders: () => ['draw', 'interop'],
   // PhysX does so.
   opensUnversionedDriver: true,
 } satisfies KnownPackage;

@@ -16,6 +16,23 @@ using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 
+using ExternalMemoryHandle = struct OpaqueExternalMemory*;
+
+struct ExternalMemory {
+  int type;
+  union {
+    int descriptor;
+    void* on_windows[2];
+  } handle;
+  unsigned long long size;
+  unsigned flags, reserved[16];
+};
+
+struct ExternalBuffer {
+  unsigned long long offset, size;
+  unsigned flags, reserved[16];
+};
+
 struct Uuid {
   char bytes[16];
 };

@@ -84,6 +84,13 @@ std::vector<Fault> faults_of_kind(std::string_view kind) {
   return found;
 }
 
+bool picture_fault(std::string_view kind, std::string_view api, const Device* gpu) {
+  for (const Fault& fault : faults_of_kind(kind)) {
+    if (fault["api"].text() == api && fault.fires({gpu})) return true;
+  }
+  return false;
+}
+
 void set_visible_gpus(u64 mask) { visible_gpus = mask; }
 
 void note_kernel_finished(int gpu, const std::string& kernel) {

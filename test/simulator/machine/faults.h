@@ -46,6 +46,9 @@ struct Fault {
 
 std::vector<Fault> faults_of_kind(std::string_view kind);
 
+// Whether a fault of this kind strikes the picture that `api` is handling.
+bool picture_fault(std::string_view kind, std::string_view api, const Device* gpu);
+
 void set_visible_gpus(u64 mask);
 void note_kernel_finished(int gpu, const std::string& kernel);
 

@@ -1,4 +1,5 @@
-// A Vulkan layer that makes lavapipe's devices pose as the machine's GPUs, and limits their fences.
+// A Vulkan layer that makes lavapipe's devices pose as the machine's GPUs, limits their fences and spoils
+// their pictures.
 #include <fcntl.h>
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
@@ -38,6 +39,8 @@ std::mutex mutex;
 auto& records = *new std::map<void*, Record>;
 auto& posed_gpus = *new std::map<VkPhysicalDevice, const Device*>;
 auto& fence_descriptors = *new std::map<VkFence, int>;
+// Where the host will read a picture. A probe keeps to one thread.
+thread_local void* mapped_picture = nullptr;
 
 // An instance shares its dispatch table with its physical devices, and a device with its queues.
 void* table_of(void* object) { return *static_cast<void**>(object); }
@@ -244,8 +247,30 @@ VkResult QueueSubmit(VkQueue queue, u32 count, const VkSubmitInfo* submits, VkFe
 }
 
 VkResult WaitForFences(VkDevice device, u32 count, const VkFence* fences, VkBool32 for_all, u64 timeout_ns) {
+  // A device that is lost has stopped working, so lavapipe must have stopped too.
+  const VkResult result = NEXT(device, vkWaitForFences)(device, count, fences, for_all, timeout_ns);
   if (const VkResult planted = enter("vkWaitForFences", record_of(device).gpu)) return planted;
-  return NEXT(device, vkWaitForFences)(device, count, fences, for_all, timeout_ns);
+  if (mapped_picture && picture_fault("wrong-pixel", "vulkan", record_of(device).gpu))
+    *static_cast<u8*>(mapped_picture) ^= 1;
+  mapped_picture = nullptr;
+  return result;
+}
+
+VkResult MapMemory(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize bytes,
+                   VkMemoryMapFlags flags, void** mapped) {
+  if (const VkResult planted = enter("vkMapMemory", record_of(device).gpu)) return planted;
+  const VkResult result = NEXT(device, vkMapMemory)(device, memory, offset, bytes, flags, mapped);
+  if (result == VK_SUCCESS) mapped_picture = *mapped;
+  return result;
+}
+
+void CmdDraw(VkCommandBuffer commands, u32 vertices, u32 instances, u32 first_vertex, u32 first_instance) {
+  const Device* gpu = record_of(commands).gpu;
+  enter("vkCmdDraw", gpu);
+  // So that `afterKernel` can plant a fault at the read-back, which spares the fence probe.
+  if (gpu) note_kernel_finished(gpu->gpu, "draw");
+  if (!picture_fault("nothing-drawn", "vulkan", gpu))
+    NEXT(commands, vkCmdDraw)(commands, vertices, instances, first_vertex, first_instance);
 }
 
 // The inner cast proves that the function has Vulkan's prototype.
@@ -260,6 +285,8 @@ PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char* name) {
   OFFER(DestroyFence);
   OFFER(QueueSubmit);
   OFFER(WaitForFences);
+  OFFER(MapMemory);
+  OFFER(CmdDraw);
   return record_of(device).next(name);
 }
 
