@@ -28,6 +28,7 @@ export type {
 export type { CheckId } from './model/stages';
 export { explain, type ExplainOptions, type Explanation, type Log } from './explain/explain';
 export type { Whereabouts } from './model/finding';
+export type { ExplainedJob } from './explain/jobs/job';
 export type { LogFinding, LogMessage } from './explain/findings';
 export type { JobReport, JobResult } from './supervise/job-report';
 export type { SuperviseOptions } from './supervise/options';

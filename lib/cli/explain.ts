@@ -1,10 +1,9 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import type { Command } from 'commander';
-import type { Explanation } from '../explain/explain';
+import type { Explanation, Log } from '../explain/explain';
 import { findLogs } from '../explain/log-files';
-import type { ScannedLog } from '../problems/logs/recorder';
 import { printable } from '../model/printable';
 import { counted } from '../model/units';
 import { renderExplanation } from '../render/explanation';
@@ -39,6 +38,8 @@ async function expandFolders(paths: string[]): Promise<{ files: Set<string>; not
     try {
       const found = path !== '-' && (await stat(path)).isDirectory() ? await findLogs(path) : null;
       for (const file of found?.logs ?? [path]) files.add(file);
+      for (const folder of found?.unread ?? [])
+        notes.push(printable(`Could not read ${folder.path}: ${whyUnread(folder.error as Error)}.`));
       if (found)
         notes.push(
           `Read ${counted(found.logs.length, 'file')} in ${path}, and passed over ${counted(found.passedOver, 'other')}.`,
@@ -50,42 +51,47 @@ async function expandFolders(paths: string[]): Promise<{ files: Set<string>; not
   return { files, notes: notes.sort() };
 }
 
-async function explain(paths: string[], flags: OutputFlags, command: Command): Promise<void> {
+const isRegularFile = (file: string) => file !== '-' && statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+
+/** A stream would cost more than the scan of a small file. */
+function open(file: string): Log {
+  if (file === '-') return process.stdin;
+  const stats = statSync(file);
+  const isSmall = stats.isFile() && stats.size > 0 && stats.size <= READ_BYTES;
+  return isSmall ? readFileSync(file) : createReadStream(file, { highWaterMark: READ_BYTES });
+}
+
+async function explain(paths: string[], flags: OutputFlags & { oneJob?: boolean }, command: Command): Promise<void> {
   const state = { hadText: false };
   const output = await prepareOutput(flags, formatsFor(state));
   if (paths.length === 0 && process.stdin.isTTY)
     command.error('name a log file or a folder, pipe a log in, or give - to paste one');
 
   // Not at the top, so that `--help` does not pay for building the rules.
-  const { explanationOf, holdsText, scanLog } = await import('../explain/explain.js');
+  const { scanLog } = await import('../explain/explain.js');
+  const { explainFiles } = await import('../explain/many-files.js');
   const { files, notes } = await expandFolders([...new Set(paths.length > 0 ? paths : ['-'])]);
-  const logs: ScannedLog[] = [];
-  for (const file of files) {
+  const read = async (file: string) => {
     try {
-      logs.push(
-        await (file === '-'
-          ? scanLog(process.stdin)
-          : scanLog(createReadStream(file, { highWaterMark: READ_BYTES }), { file })),
-      );
+      return await scanLog(open(file), file === '-' ? {} : { file });
     } catch (error) {
       refuse(file, error);
+      return undefined;
     }
-  }
-  if (logs.length === 0 && notes.length === 0) return;
+  };
+  const reader = { read, canReadAgain: isRegularFile };
+  const { explanation, hadFile, hadText } = await explainFiles([...files], reader, flags.oneJob === true);
+  if (!hadFile && notes.length === 0) return;
 
-  state.hadText = logs.some(holdsText);
-  const explanation = explanationOf(logs);
-  notes.push(
-    ...(logs.length === 0
-      ? ['No log was found, so there is nothing to explain.']
-      : (explanation.notes ?? [])),
-  );
+  state.hadText = hadText;
+  notes.push(...(hadFile ? (explanation.notes ?? []) : ['No log was found, so there is nothing to explain.']));
   output.print({ ...explanation, ...(notes.length > 0 && { notes }) }, process.stdout);
 }
 
 const EXAMPLES: Example[] = [
   ['Explain a crash', 'gpu-doctor explain job.log'],
   ['Read the logs of all ranks together', 'gpu-doctor explain logs/'],
+  ['See which node the crashes of many jobs follow', 'gpu-doctor explain slurm-logs/ sacct.txt'],
   ["Explain the driver's messages in the kernel log", 'sudo dmesg | gpu-doctor explain'],
 ];
 
@@ -93,7 +99,8 @@ export function addExplainCommand(program: Command): void {
   const command = program
     .command('explain')
     .description('what does this crash log mean?')
-    .argument('[file...]', 'the logs of one job, or their folder; - or none for standard input')
+    .argument('[file...]', "logs, their folders, or sacct's output; - or none for standard input")
+    .option('--one-job', 'read everything as the logs of one job')
     .option('--format <format>', 'text, json')
     .option('--json', 'the same as --format json')
     .action(explain);

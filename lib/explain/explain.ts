@@ -1,8 +1,13 @@
 import { inspect, types } from 'node:util';
-import { utf8Chunks, type Chunks } from '../input/text';
-import { counted } from '../model/units';
+import { textOfStream, utf8Chunks, type Chunks } from '../input/text';
+import { isFailure } from '../model/finding';
+import { counted, MiB } from '../model/units';
 import { contentOf } from './file-formats';
-import { findingsOf, type LogFinding } from './findings';
+import { findingsOf, type JobFacts, type LogFinding } from './findings';
+import type { ExplainedJob } from './jobs/job';
+import { jobNamedBy } from './jobs/names';
+import { readAccounts, type Account } from './jobs/sacct';
+import { readSavedRun, type SavedRun } from './jobs/saved-run';
 import type { ScannedLog } from '../problems/logs/recorder';
 import { Scanner } from '../problems/logs/scanner';
 
@@ -20,10 +25,19 @@ export interface Explanation {
   schemaVersion: 1;
   /** The primary cause first. Empty when the log shows no GPU problem. */
   findings: LogFinding[];
+  /** Each job that was told apart. Absent when the input names none. */
+  jobs?: ExplainedJob[];
   /** What is worth knowing about the input itself, such as that it was empty. Absent when there is nothing. */
   notes?: string[];
 }
 
+/** A log, or else a file that tells of jobs and is then empty as a log. */
+export interface Input extends ScannedLog {
+  accounts?: Account[];
+  savedRun?: SavedRun | undefined;
+}
+
+const LARGEST_RECORDS_BYTES = 256 * MiB;
 const SLICE_LENGTH = 1 << 20;
 
 /** A large log is not copied whole. Slices end where they cannot split a surrogate pair. */
@@ -45,7 +59,7 @@ function chunksOf(log: unknown): Chunks {
   );
 }
 
-export async function scanLog(log: Log, { file, signal }: ExplainOptions = {}): Promise<ScannedLog> {
+export async function scanLog(log: Log, { file, signal }: ExplainOptions = {}): Promise<Input> {
   signal?.throwIfAborted();
   const scanner = new Scanner();
   async function* untilAborted(chunks: Chunks): AsyncGenerator<Uint8Array | string> {
@@ -56,9 +70,11 @@ export async function scanLog(log: Log, { file, signal }: ExplainOptions = {}): 
   }
   const source = untilAborted(utf8Chunks(chunksOf(log)));
   const content = await contentOf(source, file);
-  if (content.kind === 'own-report') {
-    await source.return(null);
-    return { ...scanner.end(file ?? null), holdsOwnReport: true };
+  if (content.kind === 'own-report' || content.kind === 'accounting') {
+    const text = await textOfStream(content.chunks, LARGEST_RECORDS_BYTES);
+    const empty = scanner.end(file ?? null);
+    if (content.kind === 'accounting') return { ...empty, accounts: readAccounts(text) };
+    return { ...empty, holdsOwnReport: true, savedRun: readSavedRun(text, empty.file, empty.details) };
   }
   for await (const chunk of content.chunks)
     scanner.write(typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
@@ -70,8 +86,10 @@ export function holdsText({ sizeBytes, tail }: ScannedLog): boolean {
   return sizeBytes > tail.length || /[^\s\0]/.test(tail.toString());
 }
 
-function notesOn(log: ScannedLog): string[] {
+function notesOn(log: Input): string[] {
   const name = log.file ?? 'The input';
+  if (log.accounts) return [`${name} holds sacct's records of ${counted(log.accounts.length, 'job')}.`];
+  if (log.savedRun?.conclusion) return [`${name} holds the conclusion of \`gpu-doctor run\`.`];
   if (log.holdsOwnReport)
     return [
       `${name} holds a report of gpu-doctor's own, which was not read as a log. \`gpu-doctor show\` prints one that was saved as JSON.`,
@@ -86,11 +104,13 @@ function notesOn(log: ScannedLog): string[] {
   return [`${name} is an NVIDIA bug report${date ? `, taken on ${date}` : ''}. ${state}`];
 }
 
-export function explanationOf(logs: readonly ScannedLog[]): Explanation {
+export function explanationOf(logs: readonly Input[], job: JobFacts = {}): Explanation {
   const notes = logs.flatMap(notesOn).sort();
   if (notes.length === 0 && !logs.some(holdsText))
     notes.push(`The ${logs.length === 1 ? 'log is' : 'logs are'} empty, so there is nothing to explain.`);
-  return { schemaVersion: 1, findings: findingsOf(logs), ...(notes.length > 0 && { notes }) };
+  const concluded = logs.flatMap(({ savedRun }) => savedRun?.conclusion ?? []);
+  const logged = findingsOf(logs, job).filter(({ code }) => !concluded.some((each) => each.code === code));
+  return { schemaVersion: 1, findings: [...concluded.filter(isFailure), ...logged, ...concluded.filter((each) => !isFailure(each))], ...(notes.length > 0 && { notes }) };
 }
 
 /**
@@ -101,5 +121,5 @@ export function explanationOf(logs: readonly ScannedLog[]): Explanation {
  * const { findings } = await explain(createReadStream('job.log'), { file: 'job.log' });
  */
 export async function explain(log: Log, options: ExplainOptions = {}): Promise<Explanation> {
-  return explanationOf([await scanLog(log, options)]);
+  return explanationOf([await scanLog(log, options)], { id: jobNamedBy(options.file ?? '').id });
 }

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { peek, textOfStream, type Chunks } from '../input/text';
 import { MiB } from '../model/units';
+import { isAccounting } from './jobs/sacct';
 
 const HEAD_BYTES = 4096;
 const LARGEST_NOTEBOOK_BYTES = 256 * MiB;
@@ -12,7 +13,10 @@ const NOTEBOOK = /^\s*\{\s*"(?:cells|nbformat(?:_minor)?)"\s*:/;
 const OWN_REPORT =
   /^\s*\[?\s*\{\s*"schemaVersion"\s*:\s*\d+\s*,\s*"(?:version|findings)"|^\s*#+ gpu-doctor\b|^<!doctype html>[^]*<title>gpu-doctor/i;
 const JOURNAL_JSON = /^\s*\{[^]*"(?:__CURSOR|__REALTIME_TIMESTAMP)"\s*:/;
-export type Content = { kind: 'log' | 'notebook'; chunks: Chunks } | { kind: 'own-report' };
+export interface Content {
+  kind: 'log' | 'notebook' | 'own-report' | 'accounting';
+  chunks: Chunks;
+}
 
 /** Where the string, or the array of strings, that opens at `start` ends. A pattern would overflow the stack on a huge one. */
 function endOfSource(text: string, start: number): number {
@@ -60,6 +64,7 @@ export async function contentOf(utf8: Chunks, file = ''): Promise<Content> {
   if (isTarOfGzip(head)) throw new Error('it is a tar archive of gzipped files; unpack it first');
   if (NOTEBOOK.test(text) || /\.ipynb$/i.test(file))
     return { kind: 'notebook', chunks: outputsOfNotebook(chunks) };
-  if (OWN_REPORT.test(text)) return { kind: 'own-report' };
+  if (OWN_REPORT.test(text)) return { kind: 'own-report', chunks };
+  if (isAccounting(text)) return { kind: 'accounting', chunks };
   return { kind: 'log', chunks: JOURNAL_JSON.test(text) ? withMessagesAsText(chunks) : chunks };
 }

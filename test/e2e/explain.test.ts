@@ -57,6 +57,19 @@ test("a folder's logs are read as one job, and its code and data are passed over
   expect(notes).toEqual([`Read 2 files in ${folder}, and passed over 4 others.`]);
 });
 
+test("a folder of many jobs is read with sacct's file, or as one job", () => {
+  const folder = scratchFolder({
+    'slurm-1.out': 'CUDA out of memory',
+    'slurm-2.out': 'Watchdog caught collective operation timeout',
+    'sacct.csv': 'JobID|State|NodeList\n1|FAILED|n1\n2|FAILED|n[2-3]\n',
+  });
+  expect(JSON.parse(explain(['--json', folder]).stdout).jobs).toMatchObject([
+    { id: '1', hosts: ['n1'], code: 'gpu-oom' },
+    { id: '2', hosts: ['n2', 'n3'], code: 'nccl-timeout' },
+  ]);
+  expect(JSON.parse(explain(['--json', '--one-job', folder]).stdout).findings).toHaveLength(1);
+});
+
 test("only a notebook's outputs count, at their lines in the file", () => {
   const cells = [
     {

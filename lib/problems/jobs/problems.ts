@@ -83,4 +83,34 @@ export const JOB_PROBLEMS = {
     steps: ['ask-why-node-was-lost', 'submit-again'],
     searchText: ['srun: error: Node failure on', 'DUE TO NODE FAILURE'],
   },
+  'failures-follow-node': {
+    title: 'The failures of many jobs follow one node',
+    blame: 'undetermined',
+    meaning:
+      'Crashes that a machine can cause gather on one node or GPU more than chance allows. The logs cannot ' +
+      'tell whether its hardware or its set-up is at fault.',
+    steps: ['exclude-node', 'test-node'],
+    searchText: [],
+  },
+  'failures-follow-driver': {
+    title: 'The failures of many jobs follow one driver version',
+    blame: 'undetermined',
+    meaning: 'Jobs fail on several nodes that share a driver version, and seldom with other versions.',
+    steps: ['use-other-driver'],
+    searchText: [],
+  },
+  'failures-follow-model': {
+    title: 'The failures of many jobs follow one GPU model',
+    blame: 'undetermined',
+    meaning: 'Jobs fail on several nodes that share a GPU model, and seldom on other models.',
+    steps: ['use-other-model'],
+    searchText: [],
+  },
+  'failures-follow-date': {
+    title: 'The failures of many jobs follow a date',
+    blame: 'undetermined',
+    meaning: 'Jobs fail on several nodes since one day, or on one day, and seldom otherwise.',
+    steps: ['find-what-changed'],
+    searchText: [],
+  },
 } satisfies Record<string, Problem>;

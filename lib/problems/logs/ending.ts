@@ -1,4 +1,5 @@
 // Reads the end of a log, to tell an error that ended the job from one that the program outlived.
+import type { Outcome } from './job-lines';
 import { clean } from './passage';
 import type { ScannedLog } from './recorder';
 
@@ -9,6 +10,7 @@ const LAUNCHER_BYTES = 256 * 1024;
 const LINES_OF_WORK = 10;
 const LINES_BEFORE_SUCCESS = 3;
 const LINES_BETWEEN_RUNS = 5;
+const LAST_BYTES = 600;
 
 const WORK =
   /\b(?:epoch|step|iter(?:ation)?|batch|loss|accuracy|acc|recall|precision|reward|frame|throughput)\b.{0,30}\d|\d ?(?:it\/s|s\/it|tokens\/s)|HTTP\/1\.\d" 200|\| 200 \||Prompt executed in|^\[\d+\/\d+\]/i;
@@ -73,4 +75,15 @@ export function wentOnAfter(log: ScannedLog, offset: number): boolean {
 /** A run that has printed next to nothing, as when a crashed container has just been restarted, settles nothing. */
 export function lastRunHasBegun(log: ScannedLog): boolean {
   return linesAfter(log, log.lastRun.offset).filter((line) => /\w/.test(line)).length >= 2;
+}
+
+/** How the job ended, by its last few lines alone. */
+export function outcomeAtEnd({ tail }: ScannedLog): Outcome {
+  const lines = tail.toString('latin1', Math.max(0, tail.length - LAST_BYTES)).split('\n');
+  for (const line of lines.reverse()) {
+    if (line.startsWith('KeyboardInterrupt')) return 'stopped';
+    if (LAUNCHER_FAILURE.test(line) || /^(?:\[rank\d+\]: )?[\w.]+(?:Error|Exception)(?:: |$)|\(core dumped\)/.test(line)) return 'failed';
+    if (SUCCESS.test(line)) return 'succeeded';
+  }
+  return 'unknown';
 }

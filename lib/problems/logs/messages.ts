@@ -112,12 +112,17 @@ function inContext(
   };
 }
 
-/** In the order of their names, so that the order in which the logs were given changes nothing. */
-export function inNameOrder(logs: readonly ScannedLog[]): ScannedLog[] {
-  const keyOf = ({ file }: ScannedLog) =>
-    (file ?? '').replace(/\d+/g, (digits) => digits.padStart(12, '0')) + `\0${file ?? ''}`;
-  return logs.toSorted((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
+/** Sorted by name, with the numbers in names taken as numbers. */
+export function inNaturalOrder<Item>(items: readonly Item[], nameOf: (item: Item) => string): Item[] {
+  const keyOf = (name: string) => `${name.replace(/\d+/g, (digits) => digits.padStart(12, '0'))}\0${name}`;
+  return items
+    .map((item) => ({ item, key: keyOf(nameOf(item)) }))
+    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+    .map(({ item }) => item);
 }
+
+/** In the order of their names, so that the order in which the logs were given changes nothing. */
+export const inNameOrder = (logs: readonly ScannedLog[]): ScannedLog[] => inNaturalOrder(logs, ({ file }) => file ?? '');
 
 export function messagesOfJob(logs: readonly ScannedLog[]): JobMessage[] {
   return logs

@@ -1,0 +1,195 @@
+// Explains many jobs: first what their failures follow, and then each cause once.
+import { USUAL_SITUATION, type Situation } from '../../advice/situation';
+import { isFailure, NOWHERE } from '../../model/finding';
+import { groupBy } from '../../model/group-by';
+import { counted } from '../../model/units';
+import { PROBLEMS, type Problem, type ProblemCode } from '../../problems/catalogue';
+import { finding, withAdvice, type FindingDetails } from '../../problems/finding';
+import type { Explanation } from '../explain';
+import type { LogFinding } from '../findings';
+import { explainedJob, type JobRecord } from './job';
+import { failedOfMachine, mayHaveFailedOfMachine } from './machine-faults';
+import { findGpu, findPatterns, type GpuPattern, type Pattern } from './patterns';
+
+type Jobs = readonly JobRecord[];
+
+const JOBS_NAMED = 8;
+const IDS_IN_COMMAND = 100;
+const PLURALS: Partial<Record<string, string>> = {
+  'illegal-memory-access': 'Illegal memory accesses',
+  'kernel-fault': 'Kernel faults',
+  'ecc-uncorrectable': 'Uncorrectable ECC errors',
+  'nvlink-error': 'NVLink errors',
+  'nccl-timeout': 'NCCL timeouts',
+  'nccl-network': 'NCCL network errors',
+  'node-failure': 'Node failures',
+} satisfies Partial<Record<ProblemCode, string>>;
+
+function listOf(names: readonly string[]): string {
+  const more = names.length - JOBS_NAMED;
+  return names.slice(0, JOBS_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+const idsOf = (jobs: Jobs) => listOf(jobs.map(({ id }) => id));
+const hostsOf = (jobs: Jobs) => [...new Set(jobs.flatMap(({ hosts }) => hosts))];
+
+function subjectOf(failures: Jobs): string {
+  const [code, ...others] = new Set(failures.map((job) => job.code));
+  return (others.length === 0 ? PLURALS[code ?? ''] : undefined) ?? 'GPU failures';
+}
+
+function describeChance(chance: number): string {
+  const odds = chance < 1e-6 ? 'a million' : (10 ** Math.floor(-Math.log10(chance))).toLocaleString('en');
+  return `Chance alone would give such a pattern in less than one history in ${odds}.`;
+}
+
+function describeCauses(failures: Jobs): string[] {
+  return [...groupBy(failures, ({ code }) => code ?? '')].map(([code, own]) => {
+    const title = (PROBLEMS as Partial<Record<string, Problem>>)[code]?.title ?? code;
+    return `${title}, in ${own.length === 1 ? 'job' : 'jobs'} ${idsOf(own)}.`;
+  });
+}
+
+function situationOf(jobs: Jobs, node: string | null): Situation {
+  const scheduler = jobs.find((job) => job.scheduler)?.scheduler;
+  return {
+    ...USUAL_SITUATION,
+    node,
+    scheduler: [scheduler === 'slurm' ? 'slurm' : 'none'],
+    container: [scheduler === 'kubernetes' ? 'kubernetes' : 'none'],
+  };
+}
+
+/** A finding about several jobs, which points at the first of their errors. */
+function findingAbout(code: ProblemCode, failures: Jobs, details: FindingDetails, situation: Situation): LogFinding {
+  const { file = null, line = 1 } = failures.find((job) => job.finding)?.finding ?? {};
+  return {
+    ...withAdvice(finding(code, details), situation),
+    ...NOWHERE,
+    file,
+    line,
+    count: failures.length,
+    meaning: PROBLEMS[code].meaning,
+    rank: null,
+    gpu: null,
+    folded: [],
+  };
+}
+
+const nameOfGpu = ({ gpu, device }: GpuPattern) => `GPU ${device ?? gpu ?? ''}`;
+
+const countsOf = ({ failures, jobs, elsewhere }: Pattern, there: string, otherwise: string) =>
+  `${failures.length} of ${jobs.length} jobs ${there}, ${elsewhere.failures} of ${elsewhere.jobs} ${otherwise}`;
+
+function nodeFinding(pattern: Pattern, all: Jobs): LogFinding {
+  const { value, twins, failures, chance } = pattern;
+  const nodes = [value, ...twins];
+  const gpu = twins.length === 0 ? findGpu(failures) : undefined;
+  const { driver } = failures[0] ?? {};
+  const drivers = all.filter((job) => job.driver !== undefined && !job.hosts.includes(value));
+  const hasOwnDriver = driver !== undefined && drivers.length > 0 && drivers.every((job) => job.driver !== driver);
+  const evidence = [
+    ...describeCauses(failures),
+    describeChance(chance),
+    gpu && `${gpu.failures.length} of the ${gpu.named} errors that name a GPU name ${nameOfGpu(gpu)}.`,
+    twins.length > 0 && 'These nodes always ran together, so the logs cannot tell which of them it is.',
+    hasOwnDriver && `No other node is seen with its driver, ${driver}.`,
+  ].filter((line) => typeof line === 'string');
+  const place = gpu ? `${nameOfGpu(gpu)} of ${value}` : nodes.join(' or ');
+  const summary = `${subjectOf(failures)} follow ${place}: ${countsOf(pattern, 'there', 'elsewhere')}`;
+  const details = { summary, evidence, device: gpu?.device };
+  return {
+    ...findingAbout('failures-follow-node', failures, details, situationOf(all, nodes.join(','))),
+    host: twins.length === 0 ? value : null,
+    gpu: gpu?.gpu ?? null,
+  };
+}
+
+const OTHER_PATTERNS = {
+  driver: ['failures-follow-driver', 'follow driver', 'with it', 'with others'],
+  model: ['failures-follow-model', 'follow the', 'on that model', 'on others'],
+  since: ['failures-follow-date', 'began on', 'since', 'before'],
+  day: ['failures-follow-date', 'gather on', 'that day', 'on other days'],
+} as const;
+
+function patternFinding(pattern: Pattern, all: Jobs): LogFinding {
+  const { kind, value, failures, chance } = pattern;
+  if (kind === 'node') return nodeFinding(pattern, all);
+  const [code, verb, there, otherwise] = OTHER_PATTERNS[kind];
+  const summary = `${subjectOf(failures)} ${verb} ${value}: ${countsOf(pattern, there, otherwise)}`;
+  const evidence = [...describeCauses(failures), `They ran on ${listOf(hostsOf(failures))}.`, describeChance(chance)];
+  return findingAbout(code, failures, { summary, evidence }, situationOf(all, null));
+}
+
+/** A fault that only a machine can have needs no other node to compare with, if it keeps naming one GPU. */
+function loneGpuFinding(all: Jobs): LogFinding[] {
+  const failures = all.filter(failedOfMachine);
+  const gpu = findGpu(failures);
+  const [host = null, ...others] = hostsOf(gpu?.failures ?? []);
+  if (!gpu || others.length > 0) return [];
+  const node = gpu.failures.every(({ hosts }) => hosts.length > 0) ? host : null;
+  const place = nameOfGpu(gpu) + (node === null ? '' : ` of ${node}`);
+  const details: FindingDetails = {
+    summary: `${subjectOf(gpu.failures)} follow ${place}: ${gpu.failures.length} of the ${gpu.named} that name a GPU`,
+    device: gpu.device,
+    evidence: [...describeCauses(gpu.failures), describeChance(gpu.chance)],
+    steps: [...(node === null ? ['find-node-of-jobs' as const] : []), 'exclude-node', 'test-node'],
+  };
+  return [{ ...findingAbout('failures-follow-node', gpu.failures, details, situationOf(all, node)), host: node, gpu: gpu.gpu }];
+}
+
+/** For each cause, the finding of the first job that had it. Failures first, and of those the most frequent. */
+function causeFindings(all: Jobs): LogFinding[] {
+  const found = all.flatMap((job) => (job.finding ? [{ job, finding: job.finding }] : []));
+  return [...groupBy(found, ({ finding: { code, severity } }) => `${code} ${severity}`).values()]
+    .sort((a, b) => Number(isFailure(b[0].finding)) - Number(isFailure(a[0].finding)) || b.length - a.length)
+    .map((group) => {
+      const jobs = group.map(({ job }) => job);
+      const hosts = hostsOf(jobs);
+      const where = hosts.length > 0 ? ` Nodes: ${listOf(hosts)}.` : '';
+      const { finding: first } = group[0];
+      return { ...first, evidence: [...first.evidence, `In ${jobs.length} of ${all.length} jobs: ${idsOf(jobs)}.${where}`] };
+    });
+}
+
+function noteOnUnknownNodes(all: Jobs): string[] {
+  const unknown = all.filter(({ hosts }) => hosts.length === 0);
+  if (unknown.length === 0) return [];
+  const opening = `${unknown.length} of ${counted(all.length, 'job')} had no known node.`;
+  const ids = unknown.map(({ id }) => id).filter((id) => /^\d+(?:_\d+)?$/.test(id));
+  const scheduler = all.find((job) => job.scheduler)?.scheduler ?? 'slurm';
+  if (scheduler !== 'slurm' || ids.length === 0)
+    return [`${opening} Have each job print it as it starts: \`echo "Node: \${NODE_NAME:-$(hostname)}"\``];
+  const [start = 'now-52weeks'] = all.flatMap(({ day }) => day ?? []).sort();
+  const which = ids.length <= IDS_IN_COMMAND ? `-j ${ids.join(',')}` : `-S ${start}`;
+  return [
+    `${opening} Save Slurm's records, and give that file too: \`sacct -X -P -o JobID,JobIDRaw,JobName,State,NodeList,Start ${which} > sacct.txt\``,
+  ];
+}
+
+function noteOnNoPattern(all: Jobs): string[] {
+  const failures = all.filter((job) => job.hosts.length > 0 && mayHaveFailedOfMachine(job));
+  return failures.length < 2
+    ? []
+    : [`The ${failures.length} failures that a machine could have caused, on ${listOf(hostsOf(failures))}, follow no node beyond chance.`];
+}
+
+const noteOnOneScript = ({ failures, value }: Pattern) =>
+  `Jobs ${idsOf(failures)} failed alike on ${value}, but may be one broken script that was submitted again. Run it on another node to tell.`;
+
+export function explainHistory(jobs: Jobs): Explanation {
+  const patterns = findPatterns(jobs);
+  const sound = patterns.filter(({ isOneScript }) => !isOneScript);
+  const leading = sound.length > 0 ? sound.map((pattern) => patternFinding(pattern, jobs)) : loneGpuFinding(jobs);
+  const notes = [
+    ...patterns.filter(({ isOneScript }) => isOneScript).map(noteOnOneScript),
+    ...(patterns.length + leading.length === 0 ? noteOnNoPattern(jobs) : []),
+    ...noteOnUnknownNodes(jobs),
+  ];
+  return {
+    schemaVersion: 1,
+    findings: [...leading, ...causeFindings(jobs)],
+    jobs: jobs.map(explainedJob),
+    ...(notes.length > 0 && { notes }),
+  };
+}

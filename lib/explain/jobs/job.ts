@@ -1,0 +1,89 @@
+// Reduces the logs of one job to the little that is needed to compare it with others.
+import { isFailure } from '../../model/finding';
+import { outcomeAtEnd } from '../../problems/logs/ending';
+import type { JobDetails, Outcome, Scheduler } from '../../problems/logs/job-lines';
+import type { Input } from '../explain';
+import { findingsOf, type LogFinding } from '../findings';
+import { hostsOf } from '../hosts';
+import type { NamedJob } from './names';
+import type { Account } from './sacct';
+
+/** One job among those whose logs were given. */
+export interface ExplainedJob {
+  /** The scheduler's id, or else the name that its files share. */
+  id: string;
+  /** None for a job that only `sacct` tells of. */
+  files: string[];
+  /** Its nodes, as far as they are known. */
+  hosts: string[];
+  outcome: Outcome;
+  /** The problem that it failed of, or null. */
+  code: string | null;
+}
+
+export interface JobRecord extends ExplainedJob {
+  /** Its primary finding, which may be only a warning. */
+  finding?: LogFinding;
+  name?: string;
+  scheduler?: Scheduler;
+  opening?: string;
+  driver?: string;
+  model?: string;
+  day?: string;
+  gpuCount: number;
+}
+
+/** Where a job's files disagree, the first of these holds. */
+const OUTCOMES: Outcome[] = ['stopped', 'failed', 'succeeded'];
+
+/** Lays the scheduler's record over what the logs gave. */
+export function withAccount(job: JobRecord, account: Account | undefined): JobRecord {
+  if (!account) return job;
+  // A batch script that goes on after its program has crashed ends as COMPLETED.
+  const keepsOutcome = job.code !== null || account.outcome === 'unknown';
+  return {
+    ...job,
+    hosts: account.hosts.length > 0 ? account.hosts : job.hosts,
+    outcome: keepsOutcome ? job.outcome : account.outcome,
+    code: job.code ?? account.code ?? null,
+    name: account.name ?? job.name,
+    scheduler: 'slurm',
+    day: account.day ?? job.day,
+  };
+}
+
+export function recordOf(id: string, inputs: readonly Input[], named: Partial<NamedJob>, account?: Account): JobRecord {
+  const first = <Key extends keyof JobDetails>(key: Key) => inputs.find(({ details }) => details[key])?.details[key];
+  const hosts = hostsOf(inputs);
+  const logged = inputs.some(({ messages }) => messages.length > 0) ? findingsOf(inputs, { id, hosts: account?.hosts }) : [];
+  // `run` had tested the machine too, so its conclusion comes before what the log alone says.
+  const all = [...inputs.flatMap(({ savedRun }) => savedRun?.conclusion ?? []), ...logged];
+  const finding = all.find(isFailure) ?? all[0];
+
+  const stated = inputs.map(({ details }) => details.outcome);
+  const endings = stated.some(Boolean) ? stated : inputs.map(outcomeAtEnd);
+  const ended = OUTCOMES.find((outcome) => endings.includes(outcome)) ?? 'unknown';
+  // The ranks of a job that is being stopped lose each other.
+  const isAftermath = ([ended, account?.outcome].includes('stopped') || account?.code !== undefined) && finding?.code.startsWith('nccl-');
+  const cause = finding && isFailure(finding) && !isAftermath ? finding : undefined;
+  const job: JobRecord = {
+    id,
+    files: inputs.flatMap(({ file }) => file ?? []),
+    hosts: cause?.host ? [...new Set([...hosts, cause.host])] : hosts,
+    outcome: cause ? 'failed' : ended,
+    code: cause?.code ?? null,
+    finding: finding && !isAftermath ? { ...finding, job: id } : undefined,
+    name: first('name') ?? named.name,
+    scheduler: first('scheduler') ?? named.scheduler,
+    opening: first('opening'),
+    driver: first('driver'),
+    model: first('model'),
+    day: first('day'),
+    gpuCount: first('gpuCount') ?? 0,
+  };
+  return withAccount(job, account);
+}
+
+export function explainedJob({ id, files, hosts, outcome, code }: JobRecord): ExplainedJob {
+  return { id, files, hosts, outcome, code };
+}

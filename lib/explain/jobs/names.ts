@@ -1,0 +1,58 @@
+// What a file's path says of the job that wrote it.
+import type { Scheduler } from '../../problems/logs/job-lines';
+
+export interface NamedJob {
+  /** The scheduler's id, where the path holds one. */
+  id?: string;
+  /** The name that the job was submitted under. */
+  name?: string;
+  scheduler?: Scheduler;
+  /** The path without what differs between the files of one job: extensions, streams and ranks. */
+  stem: string;
+}
+
+const TIME_STAMP = /(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?:[-_T]?\d\d[-_:]?\d\d(?:[-_:]?\d\d)?)?(?!\d)/g;
+/** Slurm's `%a` outside an array, and the process ids in the names of Ray's and others' logs. */
+const NOT_AN_ID = /4294967294|[\da-f]{56}[-_][\da-f_-]+|pid[-_.]?\d+/g;
+const POD_SUFFIX = '[b-df-hj-np-tv-xz24-9]{5}';
+const POD_ROLE = new RegExp(String.raw`-(?:master|worker|launcher|chief)(?:-\d+)*(?:-${POD_SUFFIX})?$`);
+const STREAM = String.raw`(?:std)?(?:out|err)|outputs?|errors?`;
+const NOT_OF_THE_JOB = new RegExp(
+  String.raw`(?:\.(?:gz|log|txt|json|\d))+$|/attempt_\d+/.*|(?<![a-z])(?:${STREAM}|(?:local_?)?(?:rank|worker(?:log)?|node|task)[-_.]?\d+)(?![a-z])`,
+  'gi',
+);
+
+/** Each has the groups `id`, and perhaps `task` for an array's element and `name`. The first that matches holds. */
+const FORMS: [pattern: RegExp, scheduler?: Scheduler][] = [
+  [/\/slurm[-_](?<id>\d+)(?:_(?<task>\d+))?(?:[-._][^/]*)?$/, 'slurm'],
+  [/\/(?<name>[^/]+)\.[oe](?<id>\d+)(?:[-.](?<task>\d+))?(?:\.gz)?$/],
+  [/\/(?<id>\d+)(?:\[(?<task>\d+)\])?\.[^/]+\.(?:OU|ER)(?:\.gz)?$/, 'pbs'],
+  [/\/[a-z\d-]+_(?<id>[a-z\d.-]+)_[\da-f-]{32,36}\/[^/]+\/\d+\.log[^/]*$/, 'kubernetes'],
+  [/\/(?<id>[a-z\d.-]+)_[a-z\d-]+_[a-z\d-]+-[\da-f]{64}\.log$/, 'kubernetes'],
+  [/\/(?:job|lsf|pbs)[-_.]?(?<id>\d{3,})(?:_(?<task>\d+))?(?:[-._][^/]*)?$/i],
+  // In the name of any other kind of file, a number is as likely to be a process's.
+  [/\/(?:(?<name>[^/]*)[-_.])?(?<id>\d{5,})(?:_(?<task>\d+))?(?:[-_.][^/]*)?\.(?:(?:std)?(?:out|err)|json)(?:\.gz)?$/],
+  [/\/(?<id>\d{3,})(?:_(?<task>\d+))?\.(?:out|err)(?:\.gz)?$/],
+  [/.*\/(?:(?:job|slurm)[-_]?(?=\d)|(?=\d{5}))(?<id>\d+)(?:_(?<task>\d+))?\//],
+  [new RegExp(String.raw`/(?<id>[a-z][a-z\d-]*-(?=[a-z]*\d)(?=\d*[a-z])${POD_SUFFIX})\.log$`), 'kubernetes'],
+];
+
+/** With forward slashes, and one at the start, so that every name follows one. */
+export const plainPath = (file: string): string => `/${file.replaceAll('\\', '/').replace(/^\.?\//, '')}`;
+
+export function jobNamedBy(file: string): NamedJob {
+  const path = plainPath(file);
+  const stem = path.replace(NOT_OF_THE_JOB, '').replace(/[-_.]*\/[-_./]*/g, '/').replace(/[-_./]+$/, '');
+  const undated = path.replace(TIME_STAMP, '').replace(NOT_AN_ID, '');
+  for (const [pattern, scheduler] of FORMS) {
+    const { id, task, name } = pattern.exec(undated)?.groups ?? {};
+    if (id === undefined) continue;
+    return { id: task === undefined ? id.replace(POD_ROLE, '') : `${id}_${task}`, name, scheduler, stem };
+  }
+  return { stem };
+}
+
+/** The numbers in a file's name that could be a job's id, should another source know such a job. */
+export function numbersIn(file: string): string[] {
+  return /[^/]*$/.exec(plainPath(file))?.[0].match(/\d{3,}/g) ?? [];
+}

@@ -1,0 +1,69 @@
+// Reads the output of Slurm's `sacct`, as a table or with `--parsable`.
+import { hostsIn } from '../../problems/logs/host-list';
+import type { Outcome } from '../../problems/logs/job-lines';
+
+/** What the scheduler recorded of one job. */
+export interface Account {
+  id: string;
+  /** The number of an array's element as a job of its own, which is what `%j` puts in a file's name. */
+  rawId?: string;
+  name?: string;
+  hosts: string[];
+  outcome: Outcome;
+  /** The problem that its state names. */
+  code?: 'node-failure' | 'host-oom';
+  day?: string;
+}
+
+/** A job's own log may end with such a table, so only one that opens the file counts. A pasted command may come first. */
+const HEADER = /^(?=.*\bJobID)(?=.*\b(?:State|NodeList)\b)[\w |]+\r?$/i;
+/** By their first letters, since a table cuts them short. */
+const STATES: [start: RegExp, outcome: Outcome, code?: Account['code']][] = [
+  [/^COMPLETED/, 'succeeded'],
+  [/^NODE_F/, 'failed', 'node-failure'],
+  [/^OUT_OF/, 'failed', 'host-oom'],
+  [/^(?:FAILED|BOOT_F)/, 'failed'],
+  [/^(?:CANCEL|TIMEOUT|PREEMPT|DEADLINE)/, 'stopped'],
+];
+
+export function isAccounting(head: string): boolean {
+  const [first = '', second = ''] = head.trimStart().split('\n', 2);
+  return HEADER.test(/\bsacct\b/.test(first) ? second : first);
+}
+
+function* rowsOf(text: string): Generator<Partial<Record<string, string>>> {
+  const lines = text.split(/\r?\n/).filter((line) => /\S/.test(line) && !/^(?!\d)[^|]*\bsacct\b/.test(line));
+  const [header = '', ...rows] = lines.slice(Math.max(0, lines.findIndex((line) => /JobID/i.test(line))));
+  // The dashes under a table's header show its columns, some of whose cells are empty or hold spaces.
+  const columns = /^[- ]+$/.test(rows[0] ?? '') ? [...(rows.shift() ?? '').matchAll(/-+/g)] : [];
+  const cellsOf = (line: string) => {
+    if (header.includes('|')) return line.split('|');
+    if (columns.length === 0) return line.trim().replace(/ by \d+| assigned/g, '').split(/\s+/);
+    return columns.map(({ index, 0: dashes }) => line.slice(index, index + dashes.length + 1).trim());
+  };
+  const names = cellsOf(header).map((name) => name.toLowerCase());
+  for (const row of rows) yield Object.fromEntries(cellsOf(row).map((cell, index) => [names[index] ?? '', cell]));
+}
+
+export function readAccounts(text: string): Account[] {
+  const accounts = new Map<string, Account>();
+  for (const row of rowsOf(text)) {
+    // An id that ends in a plus was cut short, and one with brackets stands for elements that have not started.
+    const [, id, part] = /^(\d+(?:_\d+)?)(\.\S*|\+\d\S*)?$/.exec(row.jobid ?? row.jobidraw ?? '') ?? [];
+    const state = row.state ?? '';
+    if (id === undefined || state.startsWith('PENDING')) continue;
+    const [, outcome = 'unknown', code] = STATES.find(([start]) => start.test(state)) ?? [];
+    const hosts = hostsIn(row.nodelist ?? '');
+    const job = part === undefined ? undefined : accounts.get(id);
+    if (job) {
+      job.hosts = [...new Set([...job.hosts, ...hosts])];
+      // A batch script that goes on after a failed step ends as COMPLETED.
+      if (outcome === 'failed' && job.outcome !== 'stopped') Object.assign(job, { outcome, code: job.code ?? code });
+      continue;
+    }
+    const day = /^\d{4}-\d\d-\d\d/.exec(row.start ?? row.end ?? row.submit ?? '')?.[0];
+    const name = part?.startsWith('.') ? undefined : row.jobname;
+    accounts.set(id, { id, rawId: row.jobidraw?.split('.')[0], name, hosts, outcome, code, day });
+  }
+  return [...accounts.values()];
+}

@@ -1,0 +1,45 @@
+// Explains files that may be those of one job or of many.
+import { explanationOf, holdsText, type Explanation, type Input } from './explain';
+import { explainHistory } from './jobs/history';
+import { explainedJob } from './jobs/job';
+import { readAll, tellJobsApart, type ReadFile } from './jobs/tell-apart';
+
+/** So that the files of a single job are read only once. */
+const INPUTS_KEPT = 128;
+
+export interface FileReader {
+  /** Gives nothing for a file that cannot be read. */
+  read: ReadFile;
+  /** False for a pipe. */
+  canReadAgain: (file: string) => boolean;
+}
+
+export interface ExplainedFiles {
+  explanation: Explanation;
+  /** Whether any file could be read, and whether any held something to explain. */
+  hadFile: boolean;
+  hadText: boolean;
+}
+
+export async function explainFiles(files: readonly string[], reader: FileReader, asOneJob: boolean): Promise<ExplainedFiles> {
+  const kept = new Map<string, Input | undefined>();
+  const read: ReadFile = async (file) => {
+    if (kept.has(file)) return kept.get(file);
+    const input = await reader.read(file);
+    if (!input || kept.size < INPUTS_KEPT || !reader.canReadAgain(file)) kept.set(file, input);
+    return input;
+  };
+  const jobs = asOneJob ? [] : await tellJobsApart(files, read);
+  const [job] = jobs;
+  if (jobs.length > 1 || job?.files.length === 0)
+    return { explanation: explainHistory(jobs), hadFile: true, hadText: true };
+
+  const inputs = await readAll(files, read);
+  const account = inputs.flatMap(({ accounts = [] }) => accounts).find(({ id }) => id === job?.id);
+  const explanation = explanationOf(inputs, { id: job?.id, hosts: account?.hosts });
+  return {
+    explanation: { ...explanation, ...(job && { jobs: [explainedJob(job)] }) },
+    hadFile: inputs.length > 0,
+    hadText: explanation.findings.length > 0 || inputs.some(holdsText),
+  };
+}
