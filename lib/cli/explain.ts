@@ -1,4 +1,4 @@
-import { createReadStream, readFileSync, statSync } from 'node:fs';
+import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import type { Command } from 'commander';
@@ -51,17 +51,35 @@ async function expandFolders(paths: string[]): Promise<{ files: Set<string>; not
   return { files, notes: notes.sort() };
 }
 
-const isRegularFile = (file: string) => file !== '-' && statSync(file, { throwIfNoEntry: false })?.isFile() === true;
+const isRegularFile = (file: string) =>
+  file !== '-' && statSync(file, { throwIfNoEntry: false })?.isFile() === true;
 
-/** A stream would cost more than the scan of a small file. */
+/** Files are scanned one after another, so one buffer serves them all. */
+let piece: Buffer | undefined;
+
+/** A stream would cost more than the scan of a small file. The result is valid until the next call. */
 function open(file: string): Log {
   if (file === '-') return process.stdin;
   const stats = statSync(file);
-  const isSmall = stats.isFile() && stats.size > 0 && stats.size <= READ_BYTES;
-  return isSmall ? readFileSync(file) : createReadStream(file, { highWaterMark: READ_BYTES });
+  if (!stats.isFile() || stats.size === 0 || stats.size > READ_BYTES)
+    return createReadStream(file, { highWaterMark: READ_BYTES });
+  const descriptor = openSync(file, 'r');
+  try {
+    piece ??= Buffer.allocUnsafe(READ_BYTES);
+    let filled = 0;
+    for (let count; (count = readSync(descriptor, piece, filled, READ_BYTES - filled, null)) > 0;)
+      filled += count;
+    return piece.subarray(0, filled);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
-async function explain(paths: string[], flags: OutputFlags & { oneJob?: boolean }, command: Command): Promise<void> {
+async function explain(
+  paths: string[],
+  flags: OutputFlags & { oneJob?: boolean },
+  command: Command,
+): Promise<void> {
   const state = { hadText: false };
   const output = await prepareOutput(flags, formatsFor(state));
   if (paths.length === 0 && process.stdin.isTTY)
@@ -84,7 +102,9 @@ async function explain(paths: string[], flags: OutputFlags & { oneJob?: boolean 
   if (!hadFile && notes.length === 0) return;
 
   state.hadText = hadText;
-  notes.push(...(hadFile ? (explanation.notes ?? []) : ['No log was found, so there is nothing to explain.']));
+  notes.push(
+    ...(hadFile ? (explanation.notes ?? []) : ['No log was found, so there is nothing to explain.']),
+  );
   output.print({ ...explanation, ...(notes.length > 0 && { notes }) }, process.stdout);
 }
 

@@ -110,7 +110,11 @@ export function explanationOf(logs: readonly Input[], job: JobFacts = {}): Expla
     notes.push(`The ${logs.length === 1 ? 'log is' : 'logs are'} empty, so there is nothing to explain.`);
   const concluded = logs.flatMap(({ savedRun }) => savedRun?.conclusion ?? []);
   const logged = findingsOf(logs, job).filter(({ code }) => !concluded.some((each) => each.code === code));
-  return { schemaVersion: 1, findings: [...concluded.filter(isFailure), ...logged, ...concluded.filter((each) => !isFailure(each))], ...(notes.length > 0 && { notes }) };
+  return {
+    schemaVersion: 1,
+    findings: [...concluded.filter(isFailure), ...logged, ...concluded.filter((each) => !isFailure(each))],
+    ...(notes.length > 0 && { notes }),
+  };
 }
 
 /**

@@ -65,7 +65,7 @@ export async function findLogs(root: string): Promise<LogsInFolder> {
     const { path, entry } = found;
     files++;
     if (await isLog(path, entry))
- logs.set(entry.isFile() ? join(realRoot, relative(root, path)) : await realpath(path), path);
+      logs.set(entry.isFile() ? join(realRoot, relative(root, path)) : await realpath(path), path);
     if (logs.size > MOST_LOGS)
       throw new Error(`it holds over ${counted(MOST_LOGS, 'log')}; name a smaller folder`);
   }

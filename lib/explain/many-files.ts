@@ -21,7 +21,11 @@ export interface ExplainedFiles {
   hadText: boolean;
 }
 
-export async function explainFiles(files: readonly string[], reader: FileReader, asOneJob: boolean): Promise<ExplainedFiles> {
+export async function explainFiles(
+  files: readonly string[],
+  reader: FileReader,
+  asOneJob: boolean,
+): Promise<ExplainedFiles> {
   const kept = new Map<string, Input | undefined>();
   const read: ReadFile = async (file) => {
     if (kept.has(file)) return kept.get(file);

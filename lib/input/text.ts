@@ -30,11 +30,16 @@ export async function peek(
   const rest = (async function* () {
     for await (const chunk of source) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
   })();
-  let start = Buffer.alloc(0);
+  let start: Buffer = Buffer.alloc(0);
   while (start.length < headBytes) {
     const next = await rest.next();
     if (next.done) break;
-    start = Buffer.concat([start, next.value]);
+    const { buffer, byteOffset, length } = next.value;
+    // A first piece that is long enough, as it nearly always is, need not be copied.
+    start =
+      start.length === 0 && length >= headBytes
+        ? Buffer.from(buffer, byteOffset, length)
+        : Buffer.concat([start, next.value]);
   }
   async function* whole() {
     yield start;

@@ -42,20 +42,31 @@ function countsByCause(jobs: readonly ExplainedJob[]): string[] {
     ([, a], [, b]) => Number(a[0].code === null) - Number(b[0].code === null) || b.length - a.length,
   );
   const width = String(jobs.length).length + 2;
-  return [`${counted(jobs.length, 'job')}:`, ...groups.map(([label, { length }]) => `${String(length).padStart(width)}  ${label}`)];
+  return [
+    `${counted(jobs.length, 'job')}:`,
+    ...groups.map(([label, { length }]) => `${String(length).padStart(width)}  ${label}`),
+  ];
 }
 
 /** What the failures follow, the jobs counted by cause, and then one job's finding for each cause. */
-function renderHistory({ findings, notes = [], jobs = [] }: Omit<Explanation, 'schemaVersion'>, terminal: Terminal): string {
+function renderHistory(
+  { findings, notes = [], jobs = [] }: Omit<Explanation, 'schemaVersion'>,
+  terminal: Terminal,
+): string {
   const patterns = findings.filter(({ job }) => job === null);
   const blocks = [
     ...patterns.map((pattern) => renderFinding(pattern, terminal, { meaning: pattern.meaning })),
     countsByCause(jobs),
     ...findings.filter(({ job }) => job !== null).map((finding) => renderLogFinding(finding, terminal)),
     notes.flatMap((note) => terminal.wrap(note)),
-    patterns.slice(0, 1).flatMap(({ summary }) => terminal.wrap(summary, `${terminal.paint('bold', 'Pattern:')} `)),
+    patterns
+      .slice(0, 1)
+      .flatMap(({ summary }) => terminal.wrap(summary, `${terminal.paint('bold', 'Pattern:')} `)),
   ];
-  return blocks.filter((block) => block.length > 0).map((block) => `${block.join('\n')}\n`).join('\n');
+  return blocks
+    .filter((block) => block.length > 0)
+    .map((block) => `${block.join('\n')}\n`)
+    .join('\n');
 }
 
 /** The findings, and a last line that gives the answer. Where no log had any text, the notes are the answer. */

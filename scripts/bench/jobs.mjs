@@ -12,7 +12,9 @@ const NODES = 50;
 const ROUNDS = 2;
 
 const steps = (count) =>
-  Array.from({ length: count }, (_, step) => `iteration ${step}: loss ${Math.sin(step).toFixed(4)}\n`).join('');
+  Array.from({ length: count }, (_, step) => `iteration ${step}: loss ${Math.sin(step).toFixed(4)}\n`).join(
+    '',
+  );
 const crash = (node, error) =>
   `${steps(30)}Traceback (most recent call last):\n  File "train.py", line 87, in main\n    agent.run()\n${error}\nsrun: error: ${node}: task 0: Exited with exit code 1\n`;
 const HEALTHY = `${steps(500)}Training finished\n`;
@@ -24,7 +26,8 @@ function writeJobs(folder, count) {
     const node = `gpu${job % NODES}`;
     let text = HEALTHY;
     if (job % 13 === 0) text = crash(node, 'torch.OutOfMemoryError: CUDA out of memory.');
-    if (node === 'gpu7') text = crash(node, 'RuntimeError: CUDA error: an illegal memory access was encountered');
+    if (node === 'gpu7')
+      text = crash(node, 'RuntimeError: CUDA error: an illegal memory access was encountered');
     writeFileSync(join(folder, `slurm-${480_000 + job}.out`), `SLURM_JOB_NODELIST=${node}\n${text}`);
   }
 }

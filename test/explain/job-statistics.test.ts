@@ -13,7 +13,9 @@ function madeUp(random, { jobs, nodes, sizes = [1], rate, badJobs = 0 }) {
     const isBad = index < badJobs;
     if (isBad) hosts[0] = 'bad';
     const failed = random() < (isBad ? 0.8 : 1 - (1 - rate) ** size);
-    const ending = failed ? { outcome: 'failed', code: 'illegal-memory-access' } : { outcome: 'succeeded', code: null };
+    const ending = failed
+      ? { outcome: 'failed', code: 'illegal-memory-access' }
+      : { outcome: 'succeeded', code: null };
     return { order: random(), files: ['log'], hosts, ...ending };
   });
   return history.sort((a, b) => a.order - b.order);

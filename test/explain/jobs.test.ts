@@ -13,11 +13,13 @@ import { scratchFolder } from '../support/scratch';
 // Permissions would not stop root.
 jest.mock('node:fs/promises', () => {
   const real = jest.requireActual('node:fs/promises');
-  const readdir = (path, options) => (path.endsWith('lost+found') ? Promise.reject(new Error('denied')) : real.readdir(path, options));
+  const readdir = (path, options) =>
+    path.endsWith('lost+found') ? Promise.reject(new Error('denied')) : real.readdir(path, options);
   return { ...real, readdir };
 });
 
-const traceback = (error, file = 'train.py') => `Traceback (most recent call last):\n  File "${file}", line 87, in main\n    run()\n${error}\n`;
+const traceback = (error, file = 'train.py') =>
+  `Traceback (most recent call last):\n  File "${file}", line 87, in main\n    run()\n${error}\n`;
 const ILLEGAL = traceback('RuntimeError: CUDA error: an illegal memory access was encountered');
 const OOM = traceback('torch.OutOfMemoryError: CUDA out of memory.');
 const ECC = 'RuntimeError: CUDA error: uncorrectable ECC error encountered';
@@ -33,9 +35,12 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 const nodeOf = (job) => `gpu0${job % 8}`;
 /** Forty jobs, which take eight nodes in turn. */
 const history = (textOf, node = nodeOf) =>
-  Object.fromEntries(range(40).map((job) => [`slurm-${100 + job}.out`, `SLURM_JOB_NODELIST=${node(job)}\n${textOf(job)}`]));
+  Object.fromEntries(
+    range(40).map((job) => [`slurm-${100 + job}.out`, `SLURM_JOB_NODELIST=${node(job)}\n${textOf(job)}`]),
+  );
 const onBadNode = (text) => (job) => (job % 8 === 7 ? text : DONE);
-const patternsIn = ({ findings }) => findings.flatMap(({ code, summary }) => (code.startsWith('failures-follow') ? summary : []));
+const patternsIn = ({ findings }) =>
+  findings.flatMap(({ code, summary }) => (code.startsWith('failures-follow') ? summary : []));
 
 describe('telling jobs apart', () => {
   test.each([
@@ -70,22 +75,50 @@ describe('telling jobs apart', () => {
     };
     const { jobs, findings } = await explained(files);
     expect(jobs).toEqual([
-      { id: '50001', files: ['err/a-50001.err', 'out/a-50001.out'], hosts: ['n1'], outcome: 'failed', code: 'gpu-oom' },
-      { id: '50002', files: ['50002/rank0.log', '50002/rank1.log', 'extra.log'], hosts: [], outcome: 'failed', code: 'nccl-timeout' },
-      { id: '50003', files: ['b/slurm-50003.out', 'b/train.log'], hosts: [], outcome: 'succeeded', code: null },
+      {
+        id: '50001',
+        files: ['err/a-50001.err', 'out/a-50001.out'],
+        hosts: ['n1'],
+        outcome: 'failed',
+        code: 'gpu-oom',
+      },
+      {
+        id: '50002',
+        files: ['50002/rank0.log', '50002/rank1.log', 'extra.log'],
+        hosts: [],
+        outcome: 'failed',
+        code: 'nccl-timeout',
+      },
+      {
+        id: '50003',
+        files: ['b/slurm-50003.out', 'b/train.log'],
+        hosts: [],
+        outcome: 'succeeded',
+        code: null,
+      },
     ]);
     expect(findings).toMatchObject([{ job: '50001', folded: [] }, { job: '50002' }]);
     expect((await explained(files, true)).findings).toMatchObject([{ folded: [{ code: 'nccl-timeout' }] }]);
   });
 
   test('numbered files that all say one id are ranks, not an array', async () => {
-    const files = { 'a_50001_0.out': `SLURM_JOB_ID=50001\n${TIMEOUT}`, 'a_50001_1.out': `SLURM_JOB_ID=50001\n${OOM}` };
+    const files = {
+      'a_50001_0.out': `SLURM_JOB_ID=50001\n${TIMEOUT}`,
+      'a_50001_1.out': `SLURM_JOB_ID=50001\n${OOM}`,
+    };
     expect((await explained(files)).jobs).toMatchObject([{ id: '50001', code: 'gpu-oom' }]);
   });
 
   test("run's saved reports are jobs", async () => {
     const report = JSON.parse(readFileSync(join(__dirname, '../fixtures/reports/0.1.0.json'), 'utf8'));
-    const conclusion = { code: 'memory-corruption', severity: 'fail', blame: 'hardware', summary: 'Bad', evidence: [], fix: [] };
+    const conclusion = {
+      code: 'memory-corruption',
+      severity: 'fail',
+      blame: 'hardware',
+      summary: 'Bad',
+      evidence: [],
+      fix: [],
+    };
     const saved = (job) =>
       JSON.stringify({
         ...report,
@@ -93,7 +126,9 @@ describe('telling jobs apart', () => {
         job: job % 8 === 7 ? { outcome: 'failed', conclusion } : { outcome: 'succeeded', conclusion: null },
       });
     const files = Object.fromEntries(range(32).map((job) => [`run${job}.json`, saved(job)]));
-    expect(patternsIn(await explained(files))).toEqual(['GPU failures follow gpu07: 4 of 4 jobs there, 0 of 28 elsewhere']);
+    expect(patternsIn(await explained(files))).toEqual([
+      'GPU failures follow gpu07: 4 of 4 jobs there, 0 of 28 elsewhere',
+    ]);
   });
 });
 
@@ -136,15 +171,22 @@ describe('sacct', () => {
 
   test('is asked for where nodes are unknown, and then supplies them and the jobs that left no log', async () => {
     const logs = Object.fromEntries([7, 15, 23, 31].map((job) => [`slurm-${job}.out`, ILLEGAL]));
-    expect((await explained(logs)).notes).toEqual([expect.stringMatching(/^4 of 4 jobs had no known node.*`sacct .* -j 7,15,23,31 /)]);
+    expect((await explained(logs)).notes).toEqual([
+      expect.stringMatching(/^4 of 4 jobs had no known node.*`sacct .* -j 7,15,23,31 /),
+    ]);
     const rows = range(32).map((job) => `${job}|${job % 8 === 7 ? 'FAILED' : 'COMPLETED'}|${nodeOf(job)}`);
-    const explanation = await explained({ ...logs, 'sacct.txt': ['JobID|State|NodeList', ...rows].join('\n') });
+    const explanation = await explained({
+      ...logs,
+      'sacct.txt': ['JobID|State|NodeList', ...rows].join('\n'),
+    });
     expect(patternsIn(explanation)).toEqual([expect.stringContaining('gpu07: 4 of 4 jobs there, 0 of 28')]);
     expect(explanation.notes).toBeUndefined();
   });
 
   test("at the end of a job's log does not hide the log", async () => {
-    expect((await explained({ 'a.log': OOM + PARSABLE.join('\n') })).findings).toMatchObject([{ code: 'gpu-oom' }]);
+    expect((await explained({ 'a.log': OOM + PARSABLE.join('\n') })).findings).toMatchObject([
+      { code: 'gpu-oom' },
+    ]);
   });
 });
 
@@ -156,7 +198,9 @@ describe('what failures follow', () => {
       host: 'gpu07',
       fix: ['Keep jobs off it: `sbatch --exclude=gpu07`', 'Test it: `srun -w gpu07 gpu-doctor --level deep`'],
     });
-    expect(renderExplanation(explanation, plain)).toMatch(/^FAIL {2}Illegal[^]*40 jobs:\n +5 {2}illegal-memory-access\n +1 {2}gpu-oom\n +34 {2}succeeded/);
+    expect(renderExplanation(explanation, plain)).toMatch(
+      /^FAIL {2}Illegal[^]*40 jobs:\n +5 {2}illegal-memory-access\n +1 {2}gpu-oom\n +34 {2}succeeded/,
+    );
   });
 
   const day = (job) => `2026-03-${10 + Math.floor(job / 4)}`;

@@ -24,19 +24,26 @@ function logChoose(n: number, k: number): number {
 /** The chance of each number of failures in the group, if failures fall on jobs at random. */
 function hypergeometric({ jobs, failures, inGroup }: Stratum): number[] {
   return Array.from({ length: Math.min(failures, inGroup) + 1 }, (_, hits) =>
-    Math.exp(logChoose(failures, hits) + logChoose(jobs - failures, inGroup - hits) - logChoose(jobs, inGroup)),
+    Math.exp(
+      logChoose(failures, hits) + logChoose(jobs - failures, inGroup - hits) - logChoose(jobs, inGroup),
+    ),
   );
 }
 
 function convolve(a: readonly number[], b: readonly number[]): number[] {
   const sum = new Array<number>(a.length + b.length - 1).fill(0);
-  for (const [i, x] of a.entries()) if (x > 0) for (const [j, y] of b.entries()) sum[i + j] = (sum[i + j] ?? 0) + x * y;
+  for (const [i, x] of a.entries())
+    if (x > 0) for (const [j, y] of b.entries()) sum[i + j] = (sum[i + j] ?? 0) + x * y;
   return sum;
 }
 
 /** The chance that the group holds at least this many of the failures. */
 export function chanceOfAtLeast(hits: number, strata: readonly Stratum[]): number {
-  return strata.map(hypergeometric).reduce(convolve, [1]).slice(hits).reduce((sum, chance) => sum + chance, 0);
+  return strata
+    .map(hypergeometric)
+    .reduce(convolve, [1])
+    .slice(hits)
+    .reduce((sum, chance) => sum + chance, 0);
 }
 
 /** By how many standard deviations the group is above what chance would give it. It is quick, and only ranks groups. */
@@ -54,6 +61,8 @@ export function excessOf(hits: number, strata: readonly Stratum[]): number {
 export function binomialTail(hits: number, tries: number, chance: number): number {
   let sum = 0;
   for (let count = hits; count <= tries; count++)
-    sum += Math.exp(logChoose(tries, count) + count * Math.log(chance) + (tries - count) * Math.log1p(-chance));
+    sum += Math.exp(
+      logChoose(tries, count) + count * Math.log(chance) + (tries - count) * Math.log1p(-chance),
+    );
   return sum;
 }

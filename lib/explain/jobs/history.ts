@@ -61,7 +61,12 @@ function situationOf(jobs: Jobs, node: string | null): Situation {
 }
 
 /** A finding about several jobs, which points at the first of their errors. */
-function findingAbout(code: ProblemCode, failures: Jobs, details: FindingDetails, situation: Situation): LogFinding {
+function findingAbout(
+  code: ProblemCode,
+  failures: Jobs,
+  details: FindingDetails,
+  situation: Situation,
+): LogFinding {
   const { file = null, line = 1 } = failures.find((job) => job.finding)?.finding ?? {};
   return {
     ...withAdvice(finding(code, details), situation),
@@ -87,7 +92,8 @@ function nodeFinding(pattern: Pattern, all: Jobs): LogFinding {
   const gpu = twins.length === 0 ? findGpu(failures) : undefined;
   const { driver } = failures[0] ?? {};
   const drivers = all.filter((job) => job.driver !== undefined && !job.hosts.includes(value));
-  const hasOwnDriver = driver !== undefined && drivers.length > 0 && drivers.every((job) => job.driver !== driver);
+  const hasOwnDriver =
+    driver !== undefined && drivers.length > 0 && drivers.every((job) => job.driver !== driver);
   const evidence = [
     ...describeCauses(failures),
     describeChance(chance),
@@ -117,7 +123,11 @@ function patternFinding(pattern: Pattern, all: Jobs): LogFinding {
   if (kind === 'node') return nodeFinding(pattern, all);
   const [code, verb, there, otherwise] = OTHER_PATTERNS[kind];
   const summary = `${subjectOf(failures)} ${verb} ${value}: ${countsOf(pattern, there, otherwise)}`;
-  const evidence = [...describeCauses(failures), `They ran on ${listOf(hostsOf(failures))}.`, describeChance(chance)];
+  const evidence = [
+    ...describeCauses(failures),
+    `They ran on ${listOf(hostsOf(failures))}.`,
+    describeChance(chance),
+  ];
   return findingAbout(code, failures, { summary, evidence }, situationOf(all, null));
 }
 
@@ -135,7 +145,13 @@ function loneGpuFinding(all: Jobs): LogFinding[] {
     evidence: [...describeCauses(gpu.failures), describeChance(gpu.chance)],
     steps: [...(node === null ? ['find-node-of-jobs' as const] : []), 'exclude-node', 'test-node'],
   };
-  return [{ ...findingAbout('failures-follow-node', gpu.failures, details, situationOf(all, node)), host: node, gpu: gpu.gpu }];
+  return [
+    {
+      ...findingAbout('failures-follow-node', gpu.failures, details, situationOf(all, node)),
+      host: node,
+      gpu: gpu.gpu,
+    },
+  ];
 }
 
 /** For each cause, the finding of the first job that had it. Failures first, and of those the most frequent. */
@@ -148,7 +164,10 @@ function causeFindings(all: Jobs): LogFinding[] {
       const hosts = hostsOf(jobs);
       const where = hosts.length > 0 ? ` Nodes: ${listOf(hosts)}.` : '';
       const { finding: first } = group[0];
-      return { ...first, evidence: [...first.evidence, `In ${jobs.length} of ${all.length} jobs: ${idsOf(jobs)}.${where}`] };
+      return {
+        ...first,
+        evidence: [...first.evidence, `In ${jobs.length} of ${all.length} jobs: ${idsOf(jobs)}.${where}`],
+      };
     });
 }
 
@@ -171,7 +190,9 @@ function noteOnNoPattern(all: Jobs): string[] {
   const failures = all.filter((job) => job.hosts.length > 0 && mayHaveFailedOfMachine(job));
   return failures.length < 2
     ? []
-    : [`The ${failures.length} failures that a machine could have caused, on ${listOf(hostsOf(failures))}, follow no node beyond chance.`];
+    : [
+        `The ${failures.length} failures that a machine could have caused, on ${listOf(hostsOf(failures))}, follow no node beyond chance.`,
+      ];
 }
 
 const noteOnOneScript = ({ failures, value }: Pattern) =>
@@ -180,7 +201,8 @@ const noteOnOneScript = ({ failures, value }: Pattern) =>
 export function explainHistory(jobs: Jobs): Explanation {
   const patterns = findPatterns(jobs);
   const sound = patterns.filter(({ isOneScript }) => !isOneScript);
-  const leading = sound.length > 0 ? sound.map((pattern) => patternFinding(pattern, jobs)) : loneGpuFinding(jobs);
+  const leading =
+    sound.length > 0 ? sound.map((pattern) => patternFinding(pattern, jobs)) : loneGpuFinding(jobs);
   const notes = [
     ...patterns.filter(({ isOneScript }) => isOneScript).map(noteOnOneScript),
     ...(patterns.length + leading.length === 0 ? noteOnNoPattern(jobs) : []),

@@ -52,10 +52,18 @@ export function withAccount(job: JobRecord, account: Account | undefined): JobRe
   };
 }
 
-export function recordOf(id: string, inputs: readonly Input[], named: Partial<NamedJob>, account?: Account): JobRecord {
-  const first = <Key extends keyof JobDetails>(key: Key) => inputs.find(({ details }) => details[key])?.details[key];
+export function recordOf(
+  id: string,
+  inputs: readonly Input[],
+  named: Partial<NamedJob>,
+  account?: Account,
+): JobRecord {
+  const first = <Key extends keyof JobDetails>(key: Key) =>
+    inputs.find(({ details }) => details[key])?.details[key];
   const hosts = hostsOf(inputs);
-  const logged = inputs.some(({ messages }) => messages.length > 0) ? findingsOf(inputs, { id, hosts: account?.hosts }) : [];
+  const logged = inputs.some(({ messages }) => messages.length > 0)
+    ? findingsOf(inputs, { id, hosts: account?.hosts })
+    : [];
   // `run` had tested the machine too, so its conclusion comes before what the log alone says.
   const all = [...inputs.flatMap(({ savedRun }) => savedRun?.conclusion ?? []), ...logged];
   const finding = all.find(isFailure) ?? all[0];
@@ -64,7 +72,9 @@ export function recordOf(id: string, inputs: readonly Input[], named: Partial<Na
   const endings = stated.some(Boolean) ? stated : inputs.map(outcomeAtEnd);
   const ended = OUTCOMES.find((outcome) => endings.includes(outcome)) ?? 'unknown';
   // The ranks of a job that is being stopped lose each other.
-  const isAftermath = ([ended, account?.outcome].includes('stopped') || account?.code !== undefined) && finding?.code.startsWith('nccl-');
+  const isAftermath =
+    ([ended, account?.outcome].includes('stopped') || account?.code !== undefined) &&
+    finding?.code.startsWith('nccl-');
   const cause = finding && isFailure(finding) && !isAftermath ? finding : undefined;
   const job: JobRecord = {
     id,

@@ -31,7 +31,9 @@ const FORMS: [pattern: RegExp, scheduler?: Scheduler][] = [
   [/\/(?<id>[a-z\d.-]+)_[a-z\d-]+_[a-z\d-]+-[\da-f]{64}\.log$/, 'kubernetes'],
   [/\/(?:job|lsf|pbs)[-_.]?(?<id>\d{3,})(?:_(?<task>\d+))?(?:[-._][^/]*)?$/i],
   // In the name of any other kind of file, a number is as likely to be a process's.
-  [/\/(?:(?<name>[^/]*)[-_.])?(?<id>\d{5,})(?:_(?<task>\d+))?(?:[-_.][^/]*)?\.(?:(?:std)?(?:out|err)|json)(?:\.gz)?$/],
+  [
+    /\/(?:(?<name>[^/]*)[-_.])?(?<id>\d{5,})(?:_(?<task>\d+))?(?:[-_.][^/]*)?\.(?:(?:std)?(?:out|err)|json)(?:\.gz)?$/,
+  ],
   [/\/(?<id>\d{3,})(?:_(?<task>\d+))?\.(?:out|err)(?:\.gz)?$/],
   [/.*\/(?:(?:job|slurm)[-_]?(?=\d)|(?=\d{5}))(?<id>\d+)(?:_(?<task>\d+))?\//],
   [new RegExp(String.raw`/(?<id>[a-z][a-z\d-]*-(?=[a-z]*\d)(?=\d*[a-z])${POD_SUFFIX})\.log$`), 'kubernetes'],
@@ -42,7 +44,10 @@ export const plainPath = (file: string): string => `/${file.replaceAll('\\', '/'
 
 export function jobNamedBy(file: string): NamedJob {
   const path = plainPath(file);
-  const stem = path.replace(NOT_OF_THE_JOB, '').replace(/[-_.]*\/[-_./]*/g, '/').replace(/[-_./]+$/, '');
+  const stem = path
+    .replace(NOT_OF_THE_JOB, '')
+    .replace(/[-_.]*\/[-_./]*/g, '/')
+    .replace(/[-_./]+$/, '');
   const undated = path.replace(TIME_STAMP, '').replace(NOT_AN_ID, '');
   for (const [pattern, scheduler] of FORMS) {
     const { id, task, name } = pattern.exec(undated)?.groups ?? {};

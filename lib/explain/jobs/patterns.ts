@@ -40,12 +40,18 @@ export interface GpuPattern {
 
 function nodeGroups(jobs: Jobs): Group[] {
   const byNode = new Map<string, JobRecord[]>();
-  for (const job of jobs) for (const host of job.hosts) (byNode.get(host) ?? byNode.set(host, []).get(host))?.push(job);
+  for (const job of jobs)
+    for (const host of job.hosts) (byNode.get(host) ?? byNode.set(host, []).get(host))?.push(job);
   return [...byNode].map(([value, own]) => ({ kind: 'node', value, jobs: own }));
 }
 
 /** The group with the least chance, if that is beyond chance. `tests` is how many such searches are made. */
-function strongest(groups: Iterable<Group>, jobs: Jobs, hasFailed: HasFailed, tests: number): Pattern | undefined {
+function strongest(
+  groups: Iterable<Group>,
+  jobs: Jobs,
+  hasFailed: HasFailed,
+  tests: number,
+): Pattern | undefined {
   const failed = new Set(jobs.filter(hasFailed));
   if (failed.size < 2) return undefined;
   const totals = new Map<number, { jobs: number; failures: number }>();
@@ -99,7 +105,8 @@ function strongestOther(jobs: Jobs, hasFailed: HasFailed, tests: number): Patter
         : [...groupBy(known, (job) => job[kind] ?? '')].map(([value, own]) => ({ kind, value, jobs: own }));
     return strongest(groups, known, hasFailed, 3 * tests) ?? [];
   });
-  const sharesNoNode = ({ failures }: Pattern) => nodeGroups(failures).every((node) => node.jobs.length < failures.length);
+  const sharesNoNode = ({ failures }: Pattern) =>
+    nodeGroups(failures).every((node) => node.jobs.length < failures.length);
   return patterns.filter(sharesNoNode).sort((a, b) => a.chance - b.chance)[0];
 }
 
@@ -116,9 +123,14 @@ function isOneScript({ failures, jobs: there }: Pattern, jobs: Jobs): boolean {
     allAlike(failures, (job) => job[key]) &&
     others.some((job) => job[key] !== undefined) &&
     !others.some((job) => job[key] === first[key] && job.files.length + Number(key === 'name') > 0);
-  if (!allAlike(failures, ({ code, finding, name }) => [code, finding?.frame?.split(':')[0], name].join())) return false;
+  if (!allAlike(failures, ({ code, finding, name }) => [code, finding?.frame?.split(':')[0], name].join()))
+    return false;
   const start = jobs.indexOf(first);
-  return ranOnlyThere('name') || ranOnlyThere('opening') || failures.every((job, index) => jobs[start + index] === job);
+  return (
+    ranOnlyThere('name') ||
+    ranOnlyThere('opening') ||
+    failures.every((job, index) => jobs[start + index] === job)
+  );
 }
 
 /** Where nodes always ran together, the one that the errors themselves name comes first. */
@@ -127,9 +139,13 @@ function withTwins(pattern: Pattern, jobs: Jobs): Pattern {
   const jobCounts = new Map(nodeGroups(jobs).map((node) => [node.value, node.jobs.length]));
   const names = alike.map(({ value }) => value).filter((name) => jobCounts.get(name) === pattern.jobs.length);
   const named = names.find(
-    (name) => pattern.failures.filter(({ finding }) => finding?.host === name).length > 0.75 * pattern.failures.length,
+    (name) =>
+      pattern.failures.filter(({ finding }) => finding?.host === name).length >
+      0.75 * pattern.failures.length,
   );
-  return named === undefined ? { ...pattern, twins: names.filter((name) => name !== pattern.value) } : { ...pattern, value: named };
+  return named === undefined
+    ? { ...pattern, twins: names.filter((name) => name !== pattern.value) }
+    : { ...pattern, value: named };
 }
 
 function nextPattern(jobs: Jobs, kinds: readonly HasFailed[]): Pattern | undefined {
@@ -147,22 +163,29 @@ function nextPattern(jobs: Jobs, kinds: readonly HasFailed[]): Pattern | undefin
 
 /** A model that one job's log names holds for its node's other jobs too. */
 function withModels(jobs: Jobs): Jobs {
-  const models = new Map(jobs.flatMap(({ hosts: [host], model }) => (model === undefined ? [] : [[host, model] as const])));
-  return jobs.map((job) => (job.model === undefined && models.has(job.hosts[0]) ? { ...job, model: models.get(job.hosts[0]) } : job));
+  const models = new Map(
+    jobs.flatMap(({ hosts: [host], model }) => (model === undefined ? [] : [[host, model] as const])),
+  );
+  return jobs.map((job) =>
+    job.model === undefined && models.has(job.hosts[0]) ? { ...job, model: models.get(job.hosts[0]) } : job,
+  );
 }
 
 /** Takes jobs in the order of their ids. The jobs of each pattern are set aside before the next is looked for. */
 export function findPatterns(all: Jobs): Pattern[] {
   // A job that failed and left no log could count on either side.
   let jobs = withModels(
-    all.filter(({ hosts, outcome, files, code }) => hosts.length > 0 && (outcome !== 'failed' || files.length > 0 || code !== null)),
+    all.filter(
+      ({ hosts, outcome, files, code }) =>
+        hosts.length > 0 && (outcome !== 'failed' || files.length > 0 || code !== null),
+    ),
   );
   // A program that crashes everywhere must not drown the faults that only a machine can have.
   const certain = jobs.filter(failedOfMachine).length;
   const isMixed = certain > 1 && certain < jobs.filter(mayHaveFailedOfMachine).length;
   const kinds = isMixed ? [mayHaveFailedOfMachine, failedOfMachine] : [mayHaveFailedOfMachine];
   const patterns: Pattern[] = [];
-  for (let pattern; patterns.length < MOST_PATTERNS && (pattern = nextPattern(jobs, kinds)); ) {
+  for (let pattern; patterns.length < MOST_PATTERNS && (pattern = nextPattern(jobs, kinds));) {
     patterns.push(pattern);
     const explained = new Set(pattern.jobs);
     jobs = jobs.filter((job) => !explained.has(job));
@@ -177,7 +200,10 @@ export function findGpu(failures: Jobs): GpuPattern | undefined {
   const [most] = [...groupBy(naming, keyOf).values()].sort((a, b) => b.length - a.length);
   if (!most || keyOf(most[0]) === 0) return undefined;
   const { gpu = null, device = null } = most[0].finding ?? {};
-  const choices = most.reduce((least, job) => Math.min(least, Math.max(job.gpuCount, (gpu ?? 0) + 1)), Infinity);
+  const choices = most.reduce(
+    (least, job) => Math.min(least, Math.max(job.gpuCount, (gpu ?? 0) + 1)),
+    Infinity,
+  );
   const chance = choices > 1 ? choices * binomialTail(most.length, naming.length, 1 / choices) : 1;
   return chance <= FALSE_ALARMS ? { gpu, device, failures: most, named: naming.length, chance } : undefined;
 }

@@ -33,16 +33,26 @@ export function isAccounting(head: string): boolean {
 
 function* rowsOf(text: string): Generator<Partial<Record<string, string>>> {
   const lines = text.split(/\r?\n/).filter((line) => /\S/.test(line) && !/^(?!\d)[^|]*\bsacct\b/.test(line));
-  const [header = '', ...rows] = lines.slice(Math.max(0, lines.findIndex((line) => /JobID/i.test(line))));
+  const [header = '', ...rows] = lines.slice(
+    Math.max(
+      0,
+      lines.findIndex((line) => /JobID/i.test(line)),
+    ),
+  );
   // The dashes under a table's header show its columns, some of whose cells are empty or hold spaces.
   const columns = /^[- ]+$/.test(rows[0] ?? '') ? [...(rows.shift() ?? '').matchAll(/-+/g)] : [];
   const cellsOf = (line: string) => {
     if (header.includes('|')) return line.split('|');
-    if (columns.length === 0) return line.trim().replace(/ by \d+| assigned/g, '').split(/\s+/);
+    if (columns.length === 0)
+      return line
+        .trim()
+        .replace(/ by \d+| assigned/g, '')
+        .split(/\s+/);
     return columns.map(({ index, 0: dashes }) => line.slice(index, index + dashes.length + 1).trim());
   };
   const names = cellsOf(header).map((name) => name.toLowerCase());
-  for (const row of rows) yield Object.fromEntries(cellsOf(row).map((cell, index) => [names[index] ?? '', cell]));
+  for (const row of rows)
+    yield Object.fromEntries(cellsOf(row).map((cell, index) => [names[index] ?? '', cell]));
 }
 
 export function readAccounts(text: string): Account[] {
@@ -58,7 +68,8 @@ export function readAccounts(text: string): Account[] {
     if (job) {
       job.hosts = [...new Set([...job.hosts, ...hosts])];
       // A batch script that goes on after a failed step ends as COMPLETED.
-      if (outcome === 'failed' && job.outcome !== 'stopped') Object.assign(job, { outcome, code: job.code ?? code });
+      if (outcome === 'failed' && job.outcome !== 'stopped')
+        Object.assign(job, { outcome, code: job.code ?? code });
       continue;
     }
     const day = /^\d{4}-\d\d-\d\d/.exec(row.start ?? row.end ?? row.submit ?? '')?.[0];

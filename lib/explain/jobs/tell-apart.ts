@@ -36,7 +36,8 @@ async function readBundles(files: readonly string[], read: ReadFile) {
     for (const { file } of group) {
       const input = await read(file);
       for (const account of input?.accounts ?? []) accounts.set(account.id, account);
-      if (!input || input.accounts || (input.holdsOwnReport && input.sizeBytes === 0 && !input.savedRun)) continue;
+      if (!input || input.accounts || (input.holdsOwnReport && input.sizeBytes === 0 && !input.savedRun))
+        continue;
       own.push(file);
       inputs.push(input);
     }
@@ -55,7 +56,7 @@ async function readBundles(files: readonly string[], read: ReadFile) {
 }
 
 function* foldersOf({ files: [file = ''] }: Bundle): Generator<string> {
-  for (let folder = plainPath(file); folder !== '/'; ) yield (folder = posix.dirname(folder));
+  for (let folder = plainPath(file); folder !== '/';) yield (folder = posix.dirname(folder));
 }
 
 /** The id of each bundle whose name or text gives one. */
@@ -68,8 +69,11 @@ function idsOf(bundles: readonly Bundle[], accounts: ReadonlyMap<string, Account
     const { named, statedId, files } = bundle;
     // In `7_0.out` and `7_1.out` the second number is a rank if both say that they are job 7, or if sacct knows no such array.
     const base = named.id?.split('_')[0] ?? '';
-    const isRank = (base === statedId && stating.get(base)?.length !== 1) || (accounts.has(base) && !accounts.has(named.id ?? ''));
-    const id = (isRank ? base : named.id) ?? statedId ?? numbersIn(files[0] ?? '').find((number) => known.has(number));
+    const isRank =
+      (base === statedId && stating.get(base)?.length !== 1) ||
+      (accounts.has(base) && !accounts.has(named.id ?? ''));
+    const id =
+      (isRank ? base : named.id) ?? statedId ?? numbersIn(files[0] ?? '').find((number) => known.has(number));
     if (id !== undefined) ids.set(bundle, byRawId.get(id) ?? id);
   }
   return ids;
@@ -79,7 +83,8 @@ function idsOf(bundles: readonly Bundle[], accounts: ReadonlyMap<string, Account
 function sortIntoJobs(bundles: readonly Bundle[], ids: Map<Bundle, string>): Map<string, Bundle[]> {
   const idsUnder = new Map<string, Set<string>>();
   const note = (bundle: Bundle, id: string) => {
-    for (const folder of foldersOf(bundle)) idsUnder.set(folder, (idsUnder.get(folder) ?? new Set<string>()).add(id));
+    for (const folder of foldersOf(bundle))
+      idsUnder.set(folder, (idsUnder.get(folder) ?? new Set<string>()).add(id));
   };
   for (const [bundle, id] of ids) note(bundle, id);
   const runs = bundles.filter((bundle) => bundle.isSavedRun && !ids.has(bundle));
@@ -106,8 +111,20 @@ export async function tellJobsApart(files: readonly string[], read: ReadFile): P
   for (const [id, parts] of jobs) {
     const [{ record, named }] = parts as [Bundle];
     const account = accounts.get(id);
-    if (parts.length === 1 && !(record.finding && (account || record.id !== id))) records.push(withAccount({ ...record, id }, account));
-    else records.push(recordOf(id, await readAll(parts.flatMap((part) => part.files), read), named, account));
+    if (parts.length === 1 && !(record.finding && (account || record.id !== id)))
+      records.push(withAccount({ ...record, id }, account));
+    else
+      records.push(
+        recordOf(
+          id,
+          await readAll(
+            parts.flatMap((part) => part.files),
+            read,
+          ),
+          named,
+          account,
+        ),
+      );
   }
   for (const [id, account] of accounts) if (!jobs.has(id)) records.push(recordOf(id, [], {}, account));
   return inNaturalOrder(records, ({ id }) => id);

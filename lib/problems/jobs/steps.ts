@@ -96,17 +96,31 @@ export const JOB_STEPS = {
   'find-node-of-jobs': [{ text: "find the node that these jobs ran on, in the scheduler's records" }],
   'exclude-node': [
     { text: 'keep jobs off it', command: 'sbatch --exclude={{node}}', when: { scheduler: ['slurm'] } },
-    { text: 'keep new pods off it', command: 'kubectl cordon {{node}}', when: { container: ['kubernetes'], scheduler: ['none'] } },
-    { text: 'keep jobs off {{node}}, and tell its administrators', when: { scheduler: ['none'], container: ['none', 'docker', 'podman', 'apptainer', 'enroot', 'other'] } },
+    {
+      text: 'keep new pods off it',
+      command: 'kubectl cordon {{node}}',
+      when: { container: ['kubernetes'], scheduler: ['none'] },
+    },
+    {
+      text: 'keep jobs off {{node}}, and tell its administrators',
+      when: { scheduler: ['none'], container: ['none', 'docker', 'podman', 'apptainer', 'enroot', 'other'] },
+    },
   ],
   'use-other-driver': [
-    { text: "run on nodes with another driver version, and show these counts to the cluster's administrators" },
+    {
+      text: "run on nodes with another driver version, and show these counts to the cluster's administrators",
+    },
   ],
   'use-other-model': [
-    { text: 'run on another GPU model, and check on this one that the program was built for it', command: 'gpu-doctor --program PROGRAM' },
+    {
+      text: 'run on another GPU model, and check on this one that the program was built for it',
+      command: 'gpu-doctor --program PROGRAM',
+    },
   ],
   'find-what-changed': [
-    { text: 'find what changed on that day in the code, the data, the packages or the cluster, and run a job from before it again' },
+    {
+      text: 'find what changed on that day in the code, the data, the packages or the cluster, and run a job from before it again',
+    },
   ],
   'test-node': [
     { text: 'test it', command: 'srun -w {{node}} gpu-doctor --level deep', when: { scheduler: ['slurm'] } },

@@ -82,7 +82,11 @@ export function outcomeAtEnd({ tail }: ScannedLog): Outcome {
   const lines = tail.toString('latin1', Math.max(0, tail.length - LAST_BYTES)).split('\n');
   for (const line of lines.reverse()) {
     if (line.startsWith('KeyboardInterrupt')) return 'stopped';
-    if (LAUNCHER_FAILURE.test(line) || /^(?:\[rank\d+\]: )?[\w.]+(?:Error|Exception)(?:: |$)|\(core dumped\)/.test(line)) return 'failed';
+    if (
+      LAUNCHER_FAILURE.test(line) ||
+      /^(?:\[rank\d+\]: )?[\w.]+(?:Error|Exception)(?:: |$)|\(core dumped\)/.test(line)
+    )
+      return 'failed';
     if (SUCCESS.test(line)) return 'succeeded';
   }
   return 'unknown';

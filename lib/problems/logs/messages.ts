@@ -122,7 +122,8 @@ export function inNaturalOrder<Item>(items: readonly Item[], nameOf: (item: Item
 }
 
 /** In the order of their names, so that the order in which the logs were given changes nothing. */
-export const inNameOrder = (logs: readonly ScannedLog[]): ScannedLog[] => inNaturalOrder(logs, ({ file }) => file ?? '');
+export const inNameOrder = (logs: readonly ScannedLog[]): ScannedLog[] =>
+  inNaturalOrder(logs, ({ file }) => file ?? '');
 
 export function messagesOfJob(logs: readonly ScannedLog[]): JobMessage[] {
   return logs
