@@ -30,6 +30,6 @@ export { explain, type ExplainOptions, type Explanation, type Log } from './expl
 export type { Whereabouts } from './model/finding';
 export type { ExplainedJob } from './explain/jobs/job';
 export type { LogFinding, LogMessage } from './explain/findings';
-export type { JobReport, JobResult } from './supervise/job-report';
+export type { JobReport, JobResult, JobUsage } from './supervise/job-report';
 export type { SuperviseOptions } from './supervise/options';
 export { supervise } from './supervise/supervise';

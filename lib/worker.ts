@@ -68,7 +68,7 @@ function serve(addon: Addon): void {
 const [role, parentPid] = process.argv.slice(-2);
 process.title = `gpu-doctor ${role ?? ''}`;
 // A scheduler signals every process of a job. The job may go on afterwards, and so must the watch over it.
-for (const signal of [...WARNING_SIGNALS, ...(role === 'xid-watch' ? STOPPING_SIGNALS : [])])
+for (const signal of [...WARNING_SIGNALS, ...(role?.endsWith('-watch') ? STOPPING_SIGNALS : [])])
   process.on(signal, () => undefined);
 try {
   const addon = loadAddon(join(__dirname, '..'));

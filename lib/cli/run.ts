@@ -58,6 +58,10 @@ async function run(
         const worthShowing = verbose || ready.findings.some(({ severity }) => severity !== 'info');
         stderr.write(worthShowing ? renderText(ready, terminal, verbose) : ownLine(ready.summary, terminal));
       },
+      onWarning(message) {
+        // The job may be in the middle of a line, as with a progress bar.
+        if (output.format === 'text') stderr.write(`\n${ownLine(message, terminal)}`);
+      },
       onStarted(job) {
         progress.spareLine();
         signals.forwardTo(job);

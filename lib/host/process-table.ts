@@ -4,6 +4,8 @@ import { namesIn, orNull } from './files';
 
 export interface ProcessEntry {
   pid: number;
+  /** The start of its program's name. */
+  name: string;
   parent: number;
   group: number;
   /** The foreground process group of its controlling terminal, or -1 if it has none. */
@@ -27,6 +29,7 @@ export function readProcess(pid: number | 'self'): ProcessEntry | null {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   return {
     pid: parseInt(stat),
+    name: stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')')),
     parent: Number(fields[1]),
     group: Number(fields[2]),
     foregroundGroup: Number(fields[5]),
@@ -36,10 +39,14 @@ export function readProcess(pid: number | 'self'): ProcessEntry | null {
   };
 }
 
-export function listProcesses(): ProcessEntry[] {
+export function processIds(): number[] {
   // A /proc that was mounted for another PID namespace gives numbers that mean other processes here.
   if (readProcess('self')?.pid !== process.pid) return [];
-  return numbersIn('/proc').flatMap((pid) => readProcess(pid) ?? []);
+  return numbersIn('/proc');
+}
+
+export function listProcesses(): ProcessEntry[] {
+  return processIds().flatMap((pid) => readProcess(pid) ?? []);
 }
 
 /** Whether a terminal's Ctrl-C reaches this process. Null where that cannot be read. */

@@ -106,7 +106,11 @@ export function onThisNode(found: Finding | null | undefined, { host }: Report):
 }
 
 /** Words for where the job's error was, unless it was on this node. */
-function otherNode({ logged, before, program }: Witnesses): string | undefined {
+export function otherNode({
+  logged,
+  before,
+  program,
+}: Pick<Witnesses, 'logged' | 'before' | 'program'>): string | undefined {
   if (!logged) return undefined;
   if (logged.host === null) return CLUSTER_LAUNCHER.test(program) ? "one of the job's nodes" : undefined;
   const ownNames = [before.host.name, hostname()].map((name) => nodeName(name)?.toLowerCase());

@@ -13,6 +13,20 @@ export const BROKEN_PIPE = 141;
 /** `host` is the node that it is about, which need not be the one that was checked. */
 export interface Conclusion extends Finding, Whereabouts {}
 
+/** How the job stood with one thing that can run out, shortly before it failed. */
+export interface JobUsage {
+  resource: 'descriptors' | 'ram' | 'gpu-memory';
+  /**
+   * `leaked` is steady growth up to the limit, and `growing` is steady growth well below it. `high` stood near
+   * the limit for most of the run, and `far` stayed below half of it.
+   */
+  pattern: 'leaked' | 'growing' | 'high' | 'far' | 'unclear';
+  /** A count, or bytes. */
+  peak: number;
+  limit: number;
+  summary: string;
+}
+
 export interface JobResult {
   /** The command's first word. Arguments are left out, since they may hold secrets. */
   program: string;
@@ -32,6 +46,10 @@ export interface JobResult {
   xids: { xid: number; device: string; meaning: string }[] | null;
   /** Present if some of the job's output could not be written, as on a full disk. It says why. */
   lostOutput?: string[];
+  /** Present if the job was seen to grow steadily towards a limit while it ran. */
+  warnings?: string[];
+  /** Present for a job that did not exit with 0. It has the resources that could be sampled often enough. */
+  usage?: JobUsage[];
   /** Whether the report around this is from after the job. */
   rechecked: boolean;
 }

@@ -12,6 +12,8 @@ export interface SuperviseOptions extends PreflightOptions {
   wait?: boolean | undefined;
   /** Sets CUDA_LAUNCH_BLOCKING=1, so that a fault is reported where it happened. */
   sync?: boolean;
+  /** Called while the job runs, once for each resource in which it grows steadily towards a limit. */
+  onWarning?: ((message: string) => void) | undefined;
   /** The job's input: a stream, bytes, this process's own (`'inherit'`), or none (`'ignore'`, the default). */
   stdin?: JobInput;
   /** Where the job's output goes. Default: this process's. They are not ended. */
@@ -50,6 +52,7 @@ export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
     stdin = 'ignore',
     stdout = process.stdout,
     stderr = process.stderr,
+    onWarning,
     ...checkOptions
   } = options;
   const { settings, policy, job } = resolveOptions(checkOptions);
@@ -59,6 +62,8 @@ export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
   for (const [name, stream] of Object.entries<Partial<Writable> | null>({ stdout, stderr })) {
     if (!stream?.write || !stream.on) throw expected(name, 'a writable stream', stream);
   }
+  if (onWarning !== undefined && typeof onWarning !== 'function')
+    throw expected('onWarning', 'a function', onWarning);
   const jobEnv = {
     ...OPERATING_SYSTEM.withUsualNames(job.env),
     ...(parseSwitch('sync', sync) && { CUDA_LAUNCH_BLOCKING: '1' }),

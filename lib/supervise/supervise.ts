@@ -10,11 +10,13 @@ import type { Facts } from '../model/facts/facts';
 import type { Settings } from '../model/options';
 import type { Report } from '../model/report';
 import { mayHaveEndedJob } from '../problems/hardware/xid-policy';
-import { conclude, onThisNode, warningOf } from './conclusion';
+import { conclude, onThisNode, otherNode, warningOf } from './conclusion';
 import { startJob, type Job, type JobEnding } from './job';
 import { BROKEN_PIPE, NOT_STARTED, OUTPUT_LOST, type JobReport, type JobResult } from './job-report';
 import { planJob, type JobPlan, type SuperviseOptions } from './options';
 import { programOf, startFailure } from './start-failure';
+import { withUsage } from './usage/cause';
+import { watchUsage } from './usage/watch';
 import { watchXids } from './xid-watch';
 import { isFailure } from '../model/finding';
 
@@ -23,6 +25,7 @@ export interface Supervisor extends LeaseHooks {
   /** Its `interrupt` says that the user wants the job stopped. Passing that on is the supervisor's own task. */
   caller: Caller;
   onReady?: (report: Report) => void;
+  onWarning?: ((message: string) => void) | undefined;
   onStarted?: (job: Job) => void;
 }
 
@@ -101,7 +104,7 @@ async function runChecked(
     settings.stepTimeoutMs,
     signal ?? new AbortController().signal,
   );
-  let ending, raised, durationMs;
+  let ending, sampled, raised, durationMs;
   try {
     signal?.throwIfAborted();
     if (caller.interrupt?.aborted) return unstarted({ summary: 'Not started: the check was interrupted' });
@@ -112,8 +115,12 @@ async function runChecked(
     );
     if (!('ended' in job)) return unstarted(startFailure(launch, job));
     supervisor.onStarted?.(job);
+    const onWarning = (message: string) => supervisor.onWarning?.(message);
+    const endsAtMs = Number(env.SLURM_JOB_END_TIME) * 1000 || Infinity;
+    const sampling = watchUsage({ pid: job.pid, devices, endsAtMs, onWarning }, job.exited);
     ending = await endingOf(job, signal);
     durationMs = Math.round(performance.now() - began);
+    sampled = await sampling;
     // The job's ending is worth reporting even if its Xids cannot be told.
     raised = await watch.take().catch(() => null);
   } finally {
@@ -146,6 +153,8 @@ async function runChecked(
     findings,
     xids,
     ...(lostOutput.length > 0 && { lostOutput }),
+    ...(sampled.warnings.size > 0 && { warnings: [...sampled.warnings.values()] }),
+    ...(exitCode !== 0 && { usage: sampled.accounts() }),
     rechecked: false,
   };
   if (exitCode === 0 && losses.length > 0) {
@@ -170,23 +179,22 @@ async function runChecked(
     };
 
   const logged = findings.find(isFailure);
+  const failed = (report: Report, result: Partial<JobResult> & Pick<JobResult, 'summary'>): JobReport => {
+    const told: JobResult = { ...ran, outcome: 'failed', ...result };
+    // What ran out on another node was not sampled.
+    return { ...report, job: otherNode({ logged, before, program }) ? told : withUsage(told, situation) };
+  };
   if (!logged && !raised?.some(mayHaveEndedJob)) {
     const aside = ending.signal === 'SIGKILL' ? ', as when RAM runs out' : '';
-    return {
-      ...before,
-      job: { ...ran, outcome: 'failed', summary: `The job ${how}${aside}, with no sign of a GPU problem` },
-    };
+    return failed(before, { summary: `The job ${how}${aside}, with no sign of a GPU problem` });
   }
   if (logged?.code === 'host-oom' && !raised?.some(mayHaveEndedJob)) {
-    return { ...before, job: { ...ran, outcome: 'failed', summary: logged.summary, conclusion: logged } };
+    return failed(before, { summary: logged.summary, conclusion: logged });
   }
   const after = await diagnoseFor(caller, recheckSettings(before, logged), supervisor);
   const [cause] = findingsOf(logs, { ...job, rechecked: true }).filter(isFailure);
   const conclusion = conclude({ ...job, program, logged: cause, xids: raised, before, after });
-  return {
-    ...after,
-    job: { ...ran, outcome: 'failed', summary: conclusion.summary, conclusion, rechecked: true },
-  };
+  return failed(after, { summary: conclusion.summary, conclusion, rechecked: true });
 }
 
 /** A picked GPU stays leased until the job has ended and any second check is over. */
@@ -208,6 +216,6 @@ export async function supervise(
   command: readonly string[],
   options: SuperviseOptions = {},
 ): Promise<JobReport> {
-  const { signal, onProgress } = options;
-  return superviseFor({ caller: LIBRARY_CALLER, signal, onProgress }, planJob(command, options));
+  const { signal, onProgress, onWarning } = options;
+  return superviseFor({ caller: LIBRARY_CALLER, signal, onProgress, onWarning }, planJob(command, options));
 }

@@ -1,7 +1,7 @@
-// Times a job's output passing through `run` against `explain` reading the same bytes, and reads the peak memory.
+// Times a job's output through `run`: into a file against the job alone, and relayed against `explain` reading it.
 // Usage, once `npm run bench` has installed the package: node scripts/bench/run.mjs [MEGABYTES]   (default 1000)
 import { spawnSync } from 'node:child_process';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import launch from '../../test/simulator/launch.cjs';
 import { INSTALLED_CLI } from '../installed-package.mjs';
 
@@ -22,11 +22,37 @@ function time(...args) {
   return { ms: performance.now() - began, peakMB: (Number(stderr.trim().split('\n').at(-1)) * 1024) / 1e6 };
 }
 
+function timeIntoFile(...argv) {
+  const results = `${folder}/results`;
+  rmSync(results, { force: true });
+  const began = performance.now();
+  const { status } = spawnSync('sh', ['-c', '"$@" >"$0" 2>&1', results, ...argv], { env });
+  if (status !== 0) throw new Error(`${argv.join(' ')} exited ${status}`);
+  return performance.now() - began;
+}
+
+/** The check before the job takes the same time whatever the job prints, and is left out. */
+function compareIntoFile() {
+  const run = [process.execPath, INSTALLED_CLI, 'run', '--python', 'none', '--'];
+  const commands = [
+    [...run, 'cat', log],
+    [...run, 'true'],
+    ['cat', log],
+  ];
+  const rounds = Array.from({ length: 5 }, () => commands.map((argv) => timeIntoFile(...argv)));
+  const [wrapped, check, alone] = commands.map((_, side) => Math.min(...rounds.map((round) => round[side])));
+  const ratio = (wrapped - check) / alone;
+  console.log(`${megabytes} MB of output into a file under run, against the job alone (best of 5)`);
+  console.log(`  ${ratio.toFixed(2)}x (at most 1.05x), after a check of ${check.toFixed(0)} ms`);
+  if (ratio > 1.05) process.exitCode = 1;
+}
+
 try {
   const line = (_, step) =>
     `2025-03-04 10:00:07 INFO [rank${step % 8}] step ${step} loss ${Math.sin(step)} cuda memory 61.2 GiB\n`;
   const block = Buffer.from(Array.from({ length: 20_000 }, line).join(''));
   for (let written = 0; written < megabytes * 1e6; written += block.length) appendFileSync(log, block);
+  compareIntoFile();
   const rounds = Array.from({ length: 3 }, () => [
     time('run', '--python', 'none', '--', 'cat', log),
     time('explain', log),

@@ -292,6 +292,15 @@ describe('whose fault it was', () => {
     expect(job).toMatchObject({ outcome: 'succeeded', xids: [{ xid: 79 }] });
   });
 
+  test('fences that ran out while the job was far from its own limit: the shared pool', async () => {
+    const error = 'RuntimeError: vk::Device::createFenceUnique: ErrorOutOfHostMemory';
+    const { job } = await withEnoughSeconds(
+      (seconds) => runScript('tiny', `sleep ${seconds + 1}; echo '${error}' >&2; exit 1`),
+      (result) => result.job.usage.length > 0,
+    );
+    expect(job.summary).toContain('the pool that all processes share');
+  });
+
   test('RAM that ran out is explained with no test of the GPUs', async () => {
     const { job } = await runScript('tiny', 'echo Detected 1 oom_kill event; exit 1');
     expect(job).toMatchObject({ conclusion: { code: 'host-oom' }, rechecked: false });

@@ -57,6 +57,11 @@ export const GRAPHICS_STEPS = {
       when: { os: LINUX_OR_WSL },
     },
   ],
+  'free-fences': [
+    {
+      text: 'close each scene, camera and file that the job has finished with, since a higher limit only puts the failure off',
+    },
+  ],
   'use-fewer-fences': [{ text: 'use fewer cameras, or fewer rendering processes on each GPU' }],
   'check-fences': [
     { text: "see whether there is room for the job's fences now", command: 'gpu-doctor --fences 1024' },

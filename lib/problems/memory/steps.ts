@@ -103,6 +103,11 @@ export const MEMORY_STEPS = {
     { text: 'raise `memory` in the .wslconfig file of your Windows account', when: { os: ['wsl'] } },
     { text: 'close other programs, or enlarge the paging file', when: { os: ['windows'] } },
   ],
+  'find-memory-leak': [
+    {
+      text: 'look for what the job keeps from every step, such as a list of results, since more memory only puts the failure off',
+    },
+  ],
   'use-less-ram': [{ text: 'use fewer workers, and do not load a whole model in every rank at once' }],
   'enlarge-shm-to': [
     {
