@@ -1,6 +1,6 @@
 // Node's own stream for a pipe makes it non-blocking, for every process that shares it. A neighbour's write then
 // fails where it should have waited. The streams here leave the pipe as it is, and wait on another thread.
-import { fstatSync, write } from 'node:fs';
+import { fstatSync, write, writeFileSync } from 'node:fs';
 import { Writable } from 'node:stream';
 import { orNull } from '../host/files';
 
@@ -18,10 +18,18 @@ function writeWhole(descriptor: number, bytes: Buffer, done: (error?: Error) => 
 }
 
 function streamTo(fd: number): Writable {
+  let send = writeWhole;
+  // Nothing waits for another thread once the process is exiting.
+  process.prependListener('exit', () => {
+    send = (descriptor, bytes, done) => {
+      orNull(() => writeFileSync(descriptor, bytes));
+      done();
+    };
+  });
   const stream = new Writable({
     highWaterMark: HELD_BYTES,
-    write: (chunk: Buffer, _encoding, done) => writeWhole(fd, chunk, done),
-    writev: (chunks, done) => writeWhole(fd, Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer)), done),
+    write: (chunk: Buffer, _encoding, done) => send(fd, chunk, done),
+    writev: (chunks, done) => send(fd, Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer)), done),
   });
   return Object.assign(stream, { fd });
 }
