@@ -41,7 +41,7 @@ describe('a job under run', () => {
     const { status, stdout, stderr } = await onMachine('tiny', argv, { input: 'é\r\n' });
     expect({ status, stdout }).toEqual({ status: 7, stdout: 'é\r\n[$HOME; x][--json][]' });
     expect(stderr).toBe(
-      'gpu-doctor: 1 GPU passed the quick level\ncomplaint\ngpu-doctor: The job exited with 7, with no sign of a GPU problem\n',
+      'gpu-doctor: 1 GPU passed the quick level, with a program not checked\ncomplaint\ngpu-doctor: The job exited with 7, with no sign of a GPU problem\n',
     );
   });
 

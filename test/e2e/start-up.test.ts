@@ -36,7 +36,7 @@ async function observe(machine, ...args) {
   return { ...result, events: JSON.parse(result.stderr.trim().split('\n').at(-1)) };
 }
 
-const EVERY_COMMAND = ['check', 'explain', 'run', 'compare', 'show', 'list'];
+const EVERY_COMMAND = ['check', 'explain', 'run', 'network', 'compare', 'show', 'list'];
 
 test.each([
   ['', ['check'], 'driver'],
