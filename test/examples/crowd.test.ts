@@ -1,6 +1,6 @@
 import { onMachine } from '../support/simulate';
 
-const SEED = process.env.CROWD_SEED ?? '1';
+const SEED = process.env.CROWD_SEED ?? '3';
 
 test(`processes that acquire, release, abort and are killed hold no GPU twice and lose none (seed ${SEED})`, async () => {
   const argv = [process.execPath, 'test/examples/crowd/crowd.cjs', SEED, '12'];
