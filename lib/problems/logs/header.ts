@@ -6,7 +6,7 @@ export const HEADER_BYTES = 4096;
 
 /** A name with no digit is more often a word. */
 const NODES =
-  /^[ \t#*=|>-]*(?:\[[^\]\n]{0,40}\] *)?(?:(?:job )?(?:running|started|executing) on(?: (?:the )?(?:node|host)(?:s|\(s\))?)?:?|(?:host ?name|host|node[ _]?(?:name|list)?|nodes) ?[=:]) *((?!cuda|(?:GPU|CPU)[ :])[a-z][\w.-]*\[?\d[\w.,[\]-]*)(?:\/[\d.]+)?(?: at .*)? *\r?$/gim;
+  /^[ \t#*=|>-]*(?:\[[^\]\n]{0,40}\] *)?(?:(?:job (?:\S+ )?(?:is )?)?(?:running|started|executing) on(?: (?:the )?(?:node|host)(?:s|\(s\))?)?:?|(?:host ?name|host|node[ _]?(?:name|list)?|nodes) ?[=:]) *((?!cuda|(?:GPU|CPU)[ :])[a-z][\w.-]*\[?\d[\w.,[\]-]*)(?:\/[\d.]+)?(?: at .*)? *\r?$/gim;
 const DRIVER = /Driver Version *[:=] *(\d{3}\.\d+(?:\.\d+)?)\b/;
 const MODEL =
   /(?:^\| +\d+ +|^GPU(?: \d+)?: |\b(?:Product Name +|name|Device \d+): )((?:NVIDIA|Tesla|Quadro|GeForce)(?: (?!On\b|Off\b|major:)[\w.-]+)+)/m;

@@ -67,5 +67,6 @@ export const JOB_LINES = [
   ['Kubernetes', ['Normal  Scheduled  Successfully assigned ml/train-x7k2p to node-3'], { hosts: ['node-3'] }],
   ['NCCL', ['n5:1:1 [0] NCCL INFO Bootstrap : Using eth0'], { hosts: ['n5'] }],
   ["a script's header", ['Running on node: gpu07', '| NVIDIA-SMI 550.54.15   Driver Version: 550.54.15 |', '|   0  NVIDIA A100-SXM4-80GB  On |'], { hosts: ['gpu07'], driver: '550.54.15', model: 'NVIDIA A100-SXM4-80GB' }],
+  ['a header with the id', ['Job 77 is running on gpu[01-02]'], { hosts: ['gpu01', 'gpu02'] }],
   ['words that are no nodes', ['Running on cuda:0', 'Running on GPU 0', 'host: localhost', 'nodes: 4', 'host: 0.0.0.0'], { hosts: [] }],
 ];
