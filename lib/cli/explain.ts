@@ -14,6 +14,10 @@ import { prepareOutput, type OutputFlags } from './output';
 const formatsFor = (logs: { hadText: boolean }): Formats<Explanation> => ({
   text: () => (explanation, terminal) => renderExplanation(explanation, terminal, logs.hadText),
   json: () => renderJson,
+  markdown: async () => {
+    const { renderExplanationMarkdown } = await import('../render/explanation-markdown.js');
+    return (explanation) => renderExplanationMarkdown(explanation, logs.hadText);
+  },
 });
 
 const UNREADABLE = 2;
@@ -121,7 +125,7 @@ export function addExplainCommand(program: Command): void {
     .description('what does this crash log mean?')
     .argument('[file...]', "logs, their folders, or sacct's output; - or none for standard input")
     .option('--one-job', 'read everything as the logs of one job')
-    .option('--format <format>', 'text, json')
+    .option('--format <format>', 'text, json, markdown')
     .option('--json', 'the same as --format json')
     .action(explain);
   addExamples(command, EXAMPLES);

@@ -94,6 +94,10 @@ function notesOn(log: Input): string[] {
     return [
       `${name} holds a report of gpu-doctor's own, which was not read as a log. \`gpu-doctor show\` prints one that was saved as JSON.`,
     ];
+  if (!log.isBugReport && log.clues.has('nvidia-smi-query'))
+    return [
+      `${name} holds the output of \`nvidia-smi -q\`, and explain reads only error messages. To have these counters judged, run \`gpu-doctor --level passive\` on that machine, which is safe beside a running job.`,
+    ];
   if (!log.isBugReport) return [];
   const date = log.clues.get('report-date')?.passage.after.slice(2).trim();
   const gpus = /\d+/.exec(log.clues.get('nvidia-smi-answered')?.passage.after ?? '')?.[0];

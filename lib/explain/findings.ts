@@ -8,6 +8,7 @@ import { nodeName } from '../problems/logs/host-list';
 import { messagesOfJob, inNameOrder, isPast } from '../problems/logs/messages';
 import { findIncidents, type Incident } from '../problems/logs/incidents';
 import type { FixStep } from '../problems/steps';
+import { withLastError } from '../problems/logs/last-error';
 import { originOf, type Origin } from './origin';
 import { withFirstRank } from './ranks';
 import type { ScannedLog } from '../problems/logs/recorder';
@@ -76,8 +77,6 @@ function stepsLeft(
     hasXid && ASYNCHRONOUS.includes(meaning.code) && 'read-kernel-log',
   ];
   const left = steps.filter((step) => !answered.includes(step));
-  // PhysX writes past a buffer that is too small, and does not always say so first.
-  if (meaning.code === 'illegal-memory-access' && lead.clue('physx')) left.push('check-physx-buffers');
   const isUnnamed =
     kernel === null && ASYNCHRONOUS.includes(meaning.code) && !meaning.code.startsWith('device-assert');
   // Under MPS, one client's dump makes every other client fault.
@@ -117,7 +116,7 @@ function findingOf(incident: Incident, logs: readonly ScannedLog[], job: JobFact
 export function findingsOf(given: readonly ScannedLog[], job: JobFacts = {}): KnownLogFinding[] {
   const logs = inNameOrder(given);
   const messages = messagesOfJob(logs);
-  return withFirstRank(findIncidents(messages), messages, logs).map((incident) =>
+  return withLastError(withFirstRank(findIncidents(messages), messages, logs), logs).map((incident) =>
     findingOf(incident, logs, job),
   );
 }

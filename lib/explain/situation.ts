@@ -1,6 +1,8 @@
-// Where a log's author is, as far as the lines around a problem show it. It decides only which advice is given.
+// Where a log's author is, as far as the log shows it. It decides only which advice is given.
 import { USUAL_SITUATION, type Program, type Situation } from '../advice/situation';
 import type { Incident } from '../problems/logs/incidents';
+import { MACHINE_SIGNS } from '../problems/logs/machine-clues';
+import type { MachineClue } from '../problems/logs/rule';
 
 const PROGRAM_SIGNS: Record<Program, RegExp> = {
   torch:
@@ -17,18 +19,6 @@ const PROGRAM_SIGNS: Record<Program, RegExp> = {
 
 /** For each aspect, its values with their signs. The first that is seen holds. */
 const SIGNS = {
-  os: {
-    wsl: /\/usr\/lib\/wsl\/|microsoft-standard-WSL|\/mnt\/[c-e]\/Users\//,
-    windows: /\b[A-Za-z]:\\+[\w .-]+\\|\w\.dll\b|WinError/,
-  },
-  container: {
-    kubernetes:
-      /\bkube(?:let|ctl|rnetes)\b|\bk8s\b|OOMKilled|CrashLoopBackOff|nvidia\.com\/gpu(?!=)|RuntimeClass|RuntimeHandler|get sandbox runtime/,
-    podman: /\bpodman\b/,
-    apptainer: /\b(?:apptainer|singularity)\b/i,
-    docker: /\bdocker: |Error response from daemon|nvidia-container-cli/,
-  },
-  scheduler: { slurm: /\bslurmstepd\b|\bsrun: |\bSLURM_/ },
   pythonInstaller: {
     conda: /[/\\](?:ana|mini)?(?:conda|forge|mamba)\d?[/\\]/,
     uv: /[/\\]uv[/\\]python[/\\]|\buv run\b/,
@@ -51,14 +41,22 @@ export function situationOfLog({ lead, effects }: Incident, known?: Situation): 
     PROGRAM_SIGNS[program].test(text),
   );
   if (known) return { ...known, programs };
-  const os = shownIn(text, SIGNS.os) ?? USUAL_SITUATION.os;
-  const scheduler = shownIn(text, SIGNS.scheduler) ?? USUAL_SITUATION.scheduler;
-  const isBare = os[0] === 'windows' || scheduler[0] === 'slurm' || lead.log.isBugReport;
+  const shows = (clue: MachineClue) =>
+    lead.clue(clue) !== undefined || MACHINE_SIGNS[clue].pattern.test(text);
+  const engine =
+    (['kubernetes', 'podman', 'apptainer', 'docker'] as const).find(shows) ??
+    (shows('lxc') ? 'other' : undefined);
+  const hasSlurm = shows('slurm');
+  // Containers on Windows run in WSL. A cluster's log may quote a path from its owner's laptop.
+  const onWindows = shows('windows') && !hasSlurm;
+  const os = shows('wsl') || (onWindows && engine) ? 'wsl' : onWindows ? 'windows' : 'linux';
+  const isBare = os === 'windows' || hasSlurm || lead.log.isBugReport;
   return {
     ...USUAL_SITUATION,
-    os,
-    scheduler,
-    container: shownIn(text, SIGNS.container) ?? (isBare ? ['none'] : USUAL_SITUATION.container),
+    os: [os],
+    distribution: shows('jetson') ? ['jetson'] : USUAL_SITUATION.distribution,
+    scheduler: [hasSlurm ? 'slurm' : 'none'],
+    container: engine ? [engine] : isBare ? ['none'] : USUAL_SITUATION.container,
     pythonInstaller: shownIn(text, SIGNS.pythonInstaller) ?? USUAL_SITUATION.pythonInstaller,
     nodeInstaller: shownIn(text, SIGNS.nodeInstaller) ?? USUAL_SITUATION.nodeInstaller,
     programs,

@@ -108,11 +108,11 @@ export const CAUSES: Partial<Record<ProblemCode, Causes>> = {
   },
   'driver-too-old': { anywhere: NO_DRIVER },
   'compat-driver-conflict': { anywhere: ['driver-library-mismatch'] },
-  'cuda-init-unknown': { anywhere: [...GPU_DOWN, ...NO_DRIVER, 'container-lost-gpu'] },
+  'cuda-init-unknown': { anywhere: [...GPU_DOWN, ...NO_DRIVER, 'container-lost-gpu', 'interop-failed'] },
   'container-lost-gpu': { anywhere: GPU_DOWN },
   'device-busy': { anywhere: [...GPU_DOWN, 'reset-required'] },
   'no-device': { anywhere: [...NO_CUDA, 'cpu-only-build', 'cuda-library-missing'] },
-  'invalid-device-ordinal': { earlier: [...NO_CUDA, 'no-device'] },
+  'invalid-device-ordinal': { anywhere: ['interop-failed'], earlier: [...NO_CUDA, 'no-device'] },
   'cuda-library-missing': { anywhere: ['driver-library-missing'] },
 
   'cpu-fallback': { anywhere: [...NO_CUDA, ...WRONG_BUILD, 'no-device'] },
@@ -135,7 +135,13 @@ export const CAUSES: Partial<Record<ProblemCode, Causes>> = {
   },
   'cublas-cudnn-failure': { anywhere: CUDA_FAILED },
   'driver-call-failed': {
-    anywhere: [...RANK_DIED, 'physx-buffer-overflow', 'physx-cuda-init-failed', 'xid-app-fault'],
+    anywhere: [
+      ...RANK_DIED,
+      'physx-buffer-overflow',
+      'physx-cuda-init-failed',
+      'interop-failed',
+      'xid-app-fault',
+    ],
     earlier: ['nccl-timeout', 'nccl-network'],
   },
 
@@ -157,6 +163,10 @@ export const CAUSES: Partial<Record<ProblemCode, Causes>> = {
   'vulkan-device-lost': {
     anywhere: GPU_DOWN,
     earlier: [...GPU_FULL, ...ASYNCHRONOUS, 'kernel-timeout', 'xid-app-fault', 'physx-buffer-overflow'],
+  },
+  'interop-failed': {
+    anywhere: [...GPU_DOWN, ...NO_DRIVER, ...GPU_FULL, 'vulkan-no-driver'],
+    earlier: [...ASYNCHRONOUS, 'vulkan-device-lost'],
   },
   'egl-init-failed': { anywhere: ['driver-library-mismatch', 'driver-not-loaded'] },
   'physx-cuda-init-failed': {

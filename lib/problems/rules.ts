@@ -4,6 +4,7 @@ import { CUDA_RULES } from './driver/cuda-error-rules';
 import { GRAPHICS_RULES } from './graphics/rules';
 import { HARDWARE_RULES } from './hardware/rules';
 import { KERNEL_RULES } from './kernels/rules';
+import { MACHINE_CLUE_RULES } from './logs/machine-clues';
 import { MEMORY_RULES } from './memory/rules';
 import { NCCL_RULES } from './nccl/rules';
 import { GENERIC_PHRASE_RULES } from './logs/generic-phrases';
@@ -29,5 +30,6 @@ export const RULES: readonly Rule[] = [
   ...GENERIC_PHRASE_RULES,
   ...STRUCTURE_RULES,
   ...CLUE_RULES,
+  ...MACHINE_CLUE_RULES,
   ...JOB_LINE_RULES,
 ];

@@ -19,6 +19,7 @@ import { PACKAGE_STEPS } from './programs/package-steps';
 import { PROGRAM_STEPS } from './programs/steps';
 import { PYTHON_BUILD_STEPS } from './programs/python-build-steps';
 import { SHARING_STEPS } from './devices/sharing-steps';
+import { SPECIAL_STEPS } from './special-steps';
 import { VULKAN_SETUP_STEPS } from './graphics/vulkan-setup-steps';
 
 export const STEPS = {
@@ -42,6 +43,7 @@ export const STEPS = {
   ...PROGRAM_STEPS,
   ...PYTHON_BUILD_STEPS,
   ...SHARING_STEPS,
+  ...SPECIAL_STEPS,
   ...VULKAN_SETUP_STEPS,
 };
 

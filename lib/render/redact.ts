@@ -53,9 +53,12 @@ function wholeWord(name: string, flags = 'gu'): RegExp {
   );
 }
 
-function nameReplacer(name: string, standIn: string): (text: string) => string {
+export const identifiesNobody = (name: string): boolean => COMMON_NAMES.has(name);
+
+/** `isEverywhere` is for a name that stands bare in the text, as a host's does in a log. */
+export function nameReplacer(name: string, standIn: string, isEverywhere = false): (text: string) => string {
   // In its own letter case only, since a host may be called after its GPUs: h100.
-  if (!/^([a-z]+|\d+)$/i.test(name)) {
+  if (isEverywhere || !/^([a-z]+|\d+)$/i.test(name)) {
     const exact = wholeWord(name);
     return (text) => text.replace(exact, standIn);
   }
@@ -65,7 +68,7 @@ function nameReplacer(name: string, standIn: string): (text: string) => string {
     text.replace(/`[^`]*`|\S+/g, (word) => (/[/@=`]|:\d/.test(word) ? word.replace(pattern, standIn) : word));
 }
 
-function mapText(
+export function mapText(
   value: unknown,
   replace: (text: string) => string,
   replaceKey: (key: string) => string,

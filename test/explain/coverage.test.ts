@@ -9,6 +9,7 @@ import { CUDA_SPELLINGS } from './examples/cuda-spellings';
 import { GENERIC_MESSAGES } from './examples/generic-messages';
 import { JOB_LINES, PLACES } from './examples/places';
 import { MESSAGES } from './examples/messages';
+import { WORDINGS } from './examples/unknown-wordings';
 import { WHOLE_LOGS } from './examples/whole-logs';
 
 const fixtures = join(__dirname, '../fixtures/logs');
@@ -19,6 +20,8 @@ const EXAMPLES = [
   ...[...MESSAGES, ...CUDA_SPELLINGS].map((example) => example.at(-1)),
   ...GENERIC_MESSAGES.map(([, words]) => `ERROR: ${words}`),
   ...[...JOB_LINES, ...PLACES].map(([, lines]) => lines.join('\n')),
+  ...WORDINGS.map(([log]) => log),
+  'kubectl apptainer srun: podman Error response from daemon ==NVSMI LOG==',
   ...WHOLE_LOGS.map(({ lines }) => lines.join('\n')),
 ];
 

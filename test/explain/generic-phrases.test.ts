@@ -1,7 +1,9 @@
 import { explain } from '../../lib/explain/explain';
 import { GENERIC_MESSAGES } from './examples/generic-messages';
 
-const codesIn = async (log) => (await explain(log)).findings.map(({ code }) => code);
+/** The codes that rules give. An error that only names a GPU component is still quoted. */
+const codesIn = async (log) =>
+  (await explain(log)).findings.map(({ code }) => code).filter((code) => code !== 'unrecognised-gpu-error');
 
 // prettier-ignore
 describe.each(GENERIC_MESSAGES)('%s: %s', (code, words) => {

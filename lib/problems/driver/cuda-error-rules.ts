@@ -129,6 +129,21 @@ function inSentence([number, meaning]: [number, Meaning]): Rule[] {
   ];
 }
 
+/** Few other programs number their errors from 700, so for a kernel's fault a GPU program nearby will do. */
+function byNumberAlone([number, meaning]: [number, Meaning]): Rule[] {
+  if (number < 700 || number > 719) return [];
+  return [
+    {
+      ...meaning,
+      weight: 'loose',
+      phrases: ['error', 'error code', 'status'].map((lead) => `${lead} ${number}`),
+      after: /^(?![.:/-]\d)/,
+      near: /cuda|\bGPU|openmm|cupy|numba|taichi|\bwarp\b|kokkos|optix|\.cuh?\b/i,
+      unless: /\bexit|HTTP|errno|\bhip/i,
+    },
+  ];
+}
+
 const GAP = String.raw`[\s:=()[\]#'",-]`;
 const FILLER = `(?:(?:code|returned|returns|err|error|status|result|failed|failure|with|number|no|is|ret|CUresult)${GAP}+)`;
 /** Not the start of a version, a time, a duration or a count. */
@@ -137,6 +152,7 @@ const NUMBER = String.raw`(\d{1,3})\b(?![.:/-]\d| ?(?:[mun]?s|%|times|errors?|of
 export const CUDA_RULES: Rule[] = [
   ...KNOWN.flatMap(rulesOf),
   ...[...BY_NUMBER].flatMap(inSentence),
+  ...[...BY_NUMBER].flatMap(byNumberAlone),
   // These two are rare enough elsewhere that a GPU in the lines around them will do.
   {
     code: 'fabric-not-ready',

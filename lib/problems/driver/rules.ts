@@ -253,6 +253,22 @@ export const STARTUP_RULES: Rule[] = [
     ],
   },
   {
+    code: 'device-permission',
+    summary: "This user may not open the Jetson's GPU",
+    advice: ['join-video-group', 'give-container-gpus'],
+    replacesUsualSteps: true,
+    phrases: ['NvRmMemInitNvmap failed with Permission denied'],
+  },
+  {
+    code: 'container-runtime-missing',
+    summary: 'The container is set up for the files of a driver that has since been replaced',
+    advice: ['renew-driver-file-list'],
+    replacesUsualSteps: true,
+    phrases: ['No such file or directory'],
+    before:
+      /(?:crun|runc|OCI|CDI|mount).*\/lib(?:\w*nvidia[\w-]*|cuda\w*|nvcuvid|nvoptix)\.so\.\d{3}\.[\d.]+\W+$/,
+  },
+  {
     code: 'container-lost-gpu',
     phrases: ['Failed to initialize NVML: Unknown Error', 'nvml vram init failure: 999'],
   },
@@ -287,7 +303,12 @@ export const STARTUP_RULES: Rule[] = [
     phrases: ['nvidia-container-runtime'],
     after: /^(?:-hook)?"?: (?:executable file not found|no such file)/,
   },
-  { code: 'container-runtime-missing', phrases: ['stat nvidia.com/gpu'], after: /^=\S+: no such file/ },
+  {
+    code: 'container-runtime-missing',
+    advice: ['upgrade-podman'],
+    phrases: ['stat nvidia.com/gpu'],
+    after: /^=\S+: no such file/,
+  },
   {
     code: 'container-runtime-missing',
     weight: 'vague',

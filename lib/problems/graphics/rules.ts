@@ -31,7 +31,43 @@ const EGL_OPENERS = [
   'eglQueryDevicesEXT',
 ];
 
+/** The calls through which CUDA takes over a renderer's memory. Isaac Gym misspells one. */
+const INTEROP_CALLS = [
+  ...['cuda', 'cu'].flatMap((api) =>
+    [
+      'ImportExternalMemory',
+      'ImportExternalSemaphore',
+      'ExternalMemoryGetMappedBuffer',
+      'ExternalMemoryGetMappedMipmappedArray',
+      'GraphicsGLRegisterImage',
+      'GraphicsGLRegisterBuffer',
+    ].map((call) => api + call),
+  ),
+  'cudaExternamMemoryGetMappedBuffer',
+];
+/** After a kernel's fault, every call fails with that fault's error. */
+const EARLIER_FAULT = /illegal|\b7[01]\d\b(?![:\]]| in )(?<=(?:error|code)\W+\d+)/i;
+
 export const GRAPHICS_RULES: Rule[] = [
+  {
+    code: 'interop-failed',
+    phrases: INTEROP_CALLS,
+    after: /^(?:\(.*\))?\W*(?:failed|returned (?:error|[1-9]|cudaError|CUDA_ERROR))/,
+    unless: EARLIER_FAULT,
+  },
+  {
+    code: 'interop-failed',
+    phrases: INTEROP_CALLS,
+    before: /(?:CUDA|[Cc]uda) ?(?:[Ee]rror|ERROR|fail)/,
+    unless: EARLIER_FAULT,
+  },
+  {
+    code: 'interop-failed',
+    phrases: [
+      ...combinations(['Failed to import external'], ['memory', 'semaphore'], ['in CUDA']),
+      'Cannot create cuda external memory for resource',
+    ],
+  },
   {
     phrases: [
       'VkResult',
@@ -83,6 +119,7 @@ export const GRAPHICS_RULES: Rule[] = [
       'vkCreateDevice failed',
       'vkEnumeratePhysicalDevices reported zero accessible devices',
       'DXVK: No adapters found',
+      'RuntimeError: failed to find device "cuda',
     ],
   },
   {

@@ -108,6 +108,7 @@ export const HARDWARE_RULES: Rule[] = [
     blame: 'undetermined',
     summary: 'The driver could not initialise a GPU',
     follows: GPU_DOWN,
+    advice: ['read-kernel-log', 'use-open-module-for-blackwell', 'check-pci-address-space'],
     phrases: ['RmInitAdapter failed'],
   },
   {

@@ -65,6 +65,13 @@ export const JOB_PROBLEMS = {
     steps: ['fix-first-rank', 'record-rank-errors'],
     searchText: ['ChildFailedError', 'Root Cause (first observed failure)'],
   },
+  'unrecognised-gpu-error': {
+    title: 'The log ends on a GPU error that gpu-doctor does not know',
+    blame: 'undetermined',
+    meaning: 'No rule knows this message, but it is the last error of the job and names a GPU component.',
+    steps: ['check-machine', 'search-for-error'],
+    searchText: [],
+  },
   'gpu-library-crashed': {
     title: 'The program crashed inside a GPU library',
     blame: 'undetermined',

@@ -135,6 +135,21 @@ export const JOB_RULES: Rule[] = [
   },
 
   {
+    code: 'driver-call-failed',
+    weight: 'vague',
+    summary: 'OpenMP could not offload to the GPU',
+    advice: ['check-machine', 'show-offload-errors'],
+    replacesUsualSteps: true,
+    phrases: ['while offloading is mandatory', 'OMP_TARGET_OFFLOAD is set to MANDATORY, but'],
+  },
+  {
+    code: 'cpu-fallback',
+    weight: 'warning',
+    summary: 'node-llama-cpp found CUDA, but could not use it',
+    advice: ['inspect-node-llama-cpp'],
+    phrases: ['CUDA is detected, but using it failed'],
+  },
+  {
     code: 'cpu-fallback',
     weight: 'warning',
     phrases: [
@@ -167,7 +182,7 @@ export const JOB_RULES: Rule[] = [
       'running on CPU',
     ],
     before:
-      /(?:\b[Nn]o (?:\w+ )?(?:CUDA|GPUs?)\b|(?:CUDA|GPU|cuda)\b.{0,30}\b(?:not available|unavailable|not found|not detected|failed)).{0,60}$/,
+      /(?:\b[Nn]o (?:\w+ )?(?:CUDA|GPUs?)\b|(?:CUDA|GPU|cuda)\b.{0,30}\b(?:not available|unavailable|not found|not detected|failed)|Arch\.cuda).{0,60}$/,
     unless: /\btry |MPS backend|AMD|ROCm/,
   },
 ];

@@ -126,10 +126,5 @@ export const JOB_STEPS = {
     { text: 'test it', command: 'srun -w {{node}} gpu-doctor --level deep', when: { scheduler: ['slurm'] } },
     { text: 'test it, on {{node}}', command: 'gpu-doctor --level deep', when: { scheduler: ['none'] } },
   ],
-  'check-physx-buffers': [
-    {
-      text: 'PhysX can also fault when its GPU buffers are too small, so try larger contact, patch and pair capacities',
-    },
-  ],
   'submit-again': [{ text: 'submit the job again, from its last checkpoint' }],
 } as const satisfies StepTable;

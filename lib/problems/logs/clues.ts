@@ -17,6 +17,8 @@ export const CLUE_RULES: Rule[] = [
       'after fork',
       'forked',
     ],
+    // The tokenizers library says so of any child process.
+    unless: /just got forked/,
   },
   {
     clue: 'job-stopped',
@@ -33,6 +35,7 @@ export const CLUE_RULES: Rule[] = [
   { clue: 'world-size', phrases: ['nranks', 'world size'], after: /^["']?[ :=]+\d/ },
   { clue: 'module-loaded', phrases: ['NVRM: loading NVIDIA UNIX'] },
   { clue: 'nvidia-smi-answered', phrases: ['Attached GPUs'], after: /^ +: [1-9]/ },
+  { clue: 'nvidia-smi-query', phrases: ['NVSMI LOG', 'nvidia_smi_log'], before: /(?:==|<)$/ },
   { clue: 'report-date', phrases: ['Date'], before: /^$/, after: /^: .*\d\d:\d\d/ },
   { clue: 'failed-rank', phrases: ['failed (exitcode'], after: /local_rank: \d/ },
   { clue: 'failed-rank', phrases: ['terminated with the following error'], before: /Process \d+ $/ },
@@ -64,7 +67,6 @@ export const CLUE_RULES: Rule[] = [
     ],
   },
   { clue: 'mps', phrases: ['CUDA_MPS_PIPE_DIRECTORY', 'nvidia-cuda-mps', 'MPS server', 'MPS client'] },
-  { clue: 'physx', phrases: ['PhysX', 'libPhysXGpu_64'] },
   { clue: 'nccl', phrases: ['NCCL'] },
   {
     clue: 'long-input',

@@ -8,6 +8,7 @@ import type { JobMessage } from './messages';
 import { isFailure, type Incident } from './incidents';
 import { readParticulars } from './particulars';
 import type { ScannedLog } from './recorder';
+import { withSpecialCases } from './special-cases';
 
 const OTHER_LINES_QUOTED = 2;
 const MESSAGES_READ = 32;
@@ -29,6 +30,7 @@ function describeConsequence({ consequence, date, log, meaning }: JobMessage): s
     fatal: undefined,
     warning: 'This is only a warning: the program went on.',
     outlived: 'This did not end the job: the log goes on after it.',
+    'last-words': 'The log ends soon after it, and does not show whether the program stopped.',
     'earlier-run': `This is from an earlier run in the same file${when}. A later run did not repeat it.`,
     'earlier-boot': `This is history: it happened in an earlier boot${when}.`,
     recurring: `This keeps coming back: it happened in ${log.bootsWith.get(meaning.code) ?? 0} earlier boots, as it did${when || ' here'}.`,
@@ -77,6 +79,16 @@ export function describeIncident(
     );
   const failed = isFailure(incident);
   const asynchronous = ASYNCHRONOUS.includes(code) && !isPlaceKnown;
+  const usualSteps: (FixStep | undefined)[] = [
+    particulars.advice,
+    ...(meaning.advice ?? []),
+    ...(meaning.replacesUsualSteps ? [] : PROBLEMS[code].steps),
+    asynchronous ? 'get-true-stack-trace' : undefined,
+  ];
+  const special = withSpecialCases(
+    incident,
+    usualSteps.filter((step) => step !== undefined),
+  );
   const evidence = [
     lead.passage.quote,
     ...otherQuotes(incident),
@@ -85,15 +97,10 @@ export function describeIncident(
     meaning.note,
     particulars.note,
     ...notesFromClues(incident, particulars.summary !== undefined),
+    ...special.notes,
     asynchronous ? INNOCENT_TRACE : undefined,
   ].filter((line) => line !== undefined);
 
-  const usualSteps: (FixStep | undefined)[] = [
-    particulars.advice,
-    ...(meaning.advice ?? []),
-    ...PROBLEMS[code].steps,
-    asynchronous ? 'get-true-stack-trace' : undefined,
-  ];
   // The usual steps, such as a reboot, would mend what is over.
   const isHistory = !failed && (lead.consequence === 'earlier-boot' || lead.consequence === 'resolved');
   return finding(code, {
@@ -102,8 +109,6 @@ export function describeIncident(
     device: meaning.device,
     summary: particulars.summary ?? meaning.summary,
     evidence,
-    steps: isHistory
-      ? ['act-if-it-returns', 'check-machine']
-      : usualSteps.filter((step) => step !== undefined),
+    steps: isHistory ? ['act-if-it-returns', 'check-machine'] : special.steps,
   });
 }

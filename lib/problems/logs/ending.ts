@@ -38,6 +38,11 @@ function linesAfter({ tail, sizeBytes }: ScannedLog, offset: number): string[] {
 
 const countWork = (lines: string[]) => lines.filter((line) => WORK.test(line)).length;
 
+/** Whether these lines hold work or tell of success, more than a dying process would print by chance. */
+export function showsWork(lines: string[]): boolean {
+  return countWork(lines) >= LINES_BEFORE_SUCCESS || lines.some((line) => SUCCESS.test(line));
+}
+
 function endsInSuccess(lines: string[]): boolean {
   const last = lines.findLastIndex((line) => CERTAIN_SUCCESS.test(line) || SUCCESS.test(line));
   if (last === -1 || lines.slice(last).some((line) => ANY_FAILURE.test(line))) return false;

@@ -172,6 +172,20 @@ const STARTUP: Rule[] = [
         ),
         after: /^.{0,30}\d.{0,12} or (?:higher|newer|later|above)/,
       },
+      {
+        phrases: combinations(
+          ['required', 'requires', 'needs', 'minimum', 'minimum supported', 'requires at least'],
+          ['', 'NVIDIA', 'CUDA', 'GPU'],
+          ['driver'],
+        ),
+        after: /^(?: version)?(?: is| of| required|:)* ?(?:>=?|at least)? ?[Rrv]?[3-9]\d\d\b/,
+        near: /NVIDIA|CUDA|GPU/i,
+      },
+      {
+        phrases: combinations(ANY_DRIVER, ['version']),
+        after:
+          /^:?(?: \(?[\d.]+\)?)? (?:is (?:not supported|unsupported)|must be (?:at least|>=)|does not meet)/,
+      },
     ]),
   ),
   ...loosely(
@@ -310,6 +324,10 @@ const STARTUP: Rule[] = [
 ];
 
 const RUNNING: Rule[] = [
+  ...loosely(
+    { code: 'kernel-build-failed' },
+    couldNot(['compile', 'build'], combinations(['CUDA', 'GPU', 'OpenCL'], ['kernel', 'kernels', 'program'])),
+  ),
   ...loosely(
     { code: 'ecc-uncorrectable' },
     {

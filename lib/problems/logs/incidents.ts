@@ -1,6 +1,7 @@
 // Groups messages into incidents, one for each problem, and folds effects under their causes.
 import { groupBy } from '../../model/group-by';
 import { ASYNCHRONOUS, CAUSES, GPU_DOWN } from '../causes';
+import { isGuess } from './mentions';
 import { compareOrder, isFatal, isPast, type JobMessage } from './messages';
 import { readOutOfMemory } from '../memory/out-of-memory';
 import { WEIGHTS, type Meaning } from './rule';
@@ -152,6 +153,9 @@ export function findIncidents(messages: readonly JobMessage[]): Incident[] {
   const counting = [...byLine.values()].flatMap((ofLine) =>
     ofLine.filter((message) => {
       const { code, survived } = message.meaning;
+      const isCertain = (other: JobMessage) =>
+        other.meaning.code !== code && other.weight === 'error' && !isGuess(other.passage);
+      if (ofLine.length > 1 && isGuess(message.passage) && ofLine.some(isCertain)) return false;
       const saysLittle = message.weight === 'loose' || (code === 'driver-call-failed' && survived);
       return !saysLittle || !ofLine.some((other) => supersedes(other, message));
     }),

@@ -48,3 +48,11 @@ const ONLY_FORESEEN =
 export function isOnlyMentioned({ before, after }: Passage): boolean {
   return LEADING_TO_A_MENTION.test(before) || NONE_COUNTED.test(after) || ONLY_FORESEEN.test(after);
 }
+
+/** A wrapper's guess at the error that it passes on: "Not enough GPU memory?", "probably out of memory". */
+export function isGuess({ before, after }: Passage): boolean {
+  return (
+    /^[\w ]{0,20}\?/.test(after) ||
+    /\b(?:maybe|perhaps|possibl[ey]|probabl[ey]|likely|presumably|suspected)\b[\w ,]{0,30}$/i.test(before)
+  );
+}

@@ -19,9 +19,10 @@ export interface PlaceInLogs extends LogPlace {
  * - `recurring`: a fault of earlier boots that keeps coming back.
  * - `warning`: its own line says that the program went on.
  * - `outlived`: the rest of the log does.
+ * - `last-words`: the log ends with it, but does not show that the program stopped.
  */
 export type Consequence =
-  'fatal' | 'recurring' | 'warning' | 'outlived' | 'earlier-run' | 'earlier-boot' | 'resolved';
+  'fatal' | 'recurring' | 'warning' | 'outlived' | 'last-words' | 'earlier-run' | 'earlier-boot' | 'resolved';
 
 export interface JobMessage
   extends PlaceInLogs, Pick<Message, 'meaning' | 'precedence' | 'repeats' | 'ranks' | 'leadUp'> {
@@ -78,7 +79,7 @@ function consequenceInRun(log: ScannedLog, { meaning, period, lastOffset }: Mess
 
 const isError = ({ weight, survived }: Meaning) => weight !== 'warning' && weight !== 'aside' && !survived;
 
-function inContext(
+export function inContext(
   logs: readonly ScannedLog[],
   logIndex: number,
   log: ScannedLog,

@@ -8,6 +8,11 @@ const WARNING = /\bWARNING\b|\w*Warning: |level=(?:WARN|warning)\b|\[W:onnxrunti
 const RAISED = /\[(?:ERROR|CRITICAL)\]|\bERROR\b/;
 /** TensorFlow looks for a GPU at every start, and does without. */
 const PROBE = /failed call to cuInit|dso_loader|; dlerror: /;
+/** Runtimes try each of their plug-ins, and do without those that do not load. */
+const PLUG_IN =
+  /libgomp-plugin|omptarget\.rtl|mca_base_component|\(ignored\)|\b(?:load|loading|open) (?:the )?plug-?in|\b[Oo]ptional (?:plug|dependency|library|backend|module|component)/;
+/** JAX raises errors whose text still speaks of a fallback. */
+const THROWN = /(?:Xla|Jax)RuntimeError: /;
 const CARRIES_ON = /^.{0,40}\b(?:skipping|retrying|falling back)/i;
 
 const twins = new WeakMap<Meaning, Meaning>();
@@ -20,7 +25,10 @@ function canBeOutlived({ code }: Meaning): boolean {
 /** The meaning as it is, or its twin for a line that the program outlived. */
 export function withSurvival(meaning: Meaning, { before, after, line }: Passage): Meaning {
   const isWarning = WARNING.test(before) && !RAISED.test(before);
-  if (!PROBE.test(line) && !(canBeOutlived(meaning) && (isWarning || CARRIES_ON.test(after)))) return meaning;
+  const isOptional = PLUG_IN.test(line) && !/\w(?:Error|Exception): |FATAL|[Ff]atal/.test(before);
+  const carriesOn = CARRIES_ON.test(after) && !THROWN.test(before);
+  if (!PROBE.test(line) && !(canBeOutlived(meaning) && (isWarning || isOptional || carriesOn)))
+    return meaning;
   const twin = twins.get(meaning) ?? { ...meaning, survived: true };
   twins.set(meaning, twin);
   return twin;

@@ -5,7 +5,7 @@ import type { Passage } from './passage';
 import type { Phrase } from './phrase-finder';
 import { readDemand, type Demands } from '../graphics/physx-buffers';
 import { rankIn } from './prefixes';
-import { TRACEBACK_CLUES, type Boundary, type Clue, type Meaning, type Rule } from './rule';
+import { MACHINE_CLUES, TRACEBACK_CLUES, type Boundary, type Clue, type Meaning, type Rule } from './rule';
 
 export interface LogPlace {
   /** Counted from 1. */
@@ -73,6 +73,7 @@ export interface MessageKind extends Pick<Message, 'meaning' | 'isFromKernel' | 
 export interface ScannedLog {
   file: string | null;
   sizeBytes: number;
+  lineFeeds: number;
   /** The end of the log, which tells how the job ended. */
   tail: Buffer;
   /** Its cells run one by one, so no later output shows that an error was outlived. */
@@ -192,7 +193,7 @@ export class Recorder {
     }
   }
 
-  end(endsLinesWithReturns: boolean): Omit<ScannedLog, 'file' | 'sizeBytes' | 'tail'> {
+  end(endsLinesWithReturns: boolean): Omit<ScannedLog, 'file' | 'sizeBytes' | 'lineFeeds' | 'tail'> {
     const kinds = [...this.#kinds.values()].flat();
     const messages = kinds.flatMap(({ present, latest }) => [present ?? [], latest ?? []].flat());
     if (endsLinesWithReturns) {
@@ -283,7 +284,7 @@ export class Recorder {
     else if (this.#isBugReport) this.#enterSection(boundary);
     else if (boundary === 'run') {
       this.#run = { number: this.#run.number + 1, offset };
-      this.#clues = new Map();
+      this.#clues = new Map([...this.#clues].filter(([clue]) => MACHINE_CLUES.some((each) => each === clue)));
       this.#exceptions = new Map();
       this.#latestTracebackClues.clear();
     }

@@ -18,9 +18,31 @@ export type Weight = (typeof WEIGHTS)[number];
 /** These count only near the message, in the lines of its own rank. */
 export const TRACEBACK_CLUES = ['forked', 'spawned', 'failed-replica'] as const;
 
+/** These hold for the whole log, whatever runs it has. */
+export const MACHINE_CLUES = [
+  'wsl',
+  'windows',
+  'macos',
+  'jetson',
+  'lxc',
+  'kubernetes',
+  'podman',
+  'apptainer',
+  'docker',
+  'slurm',
+  'physx',
+  'omniverse',
+  'gpu-without-rt-cores',
+  'gpu-before-turing',
+  'blackwell-gpu',
+] as const;
+export type MachineClue = (typeof MACHINE_CLUES)[number];
+
 /** Something that is no problem itself, and changes what another message of the same run means. */
 export type Clue =
   | (typeof TRACEBACK_CLUES)[number]
+  | MachineClue
+  | 'nvidia-smi-query'
   | 'compat-banner'
   | 'gpu-found'
   | 'module-loaded'
@@ -35,7 +57,6 @@ export type Clue =
   | 'blocking-launches'
   | 'cuda-graphs'
   | 'mps'
-  | 'physx'
   | 'long-input';
 
 /** A line at which the log passes on to another run, boot or section. */
@@ -60,6 +81,8 @@ export interface Meaning {
   blame?: Blame;
   /** Steps that go before the catalogue's. */
   advice?: FixStep[];
+  /** The catalogue's steps do not fit this message. */
+  replacesUsualSteps?: true;
   /** Evidence that goes after the log's line. */
   note?: string;
   /** A PCI address. */

@@ -60,6 +60,7 @@ export class Scanner implements Position {
       ...this.#recorder.end(this.#cursor.lineFeeds === 0),
       file,
       sizeBytes: this.#dropped + this.#filled,
+      lineFeeds: this.#cursor.lineFeeds,
       tail: Buffer.from(this.#window.subarray(Math.max(0, this.#filled - TAIL_BYTES), this.#filled)),
     };
   }

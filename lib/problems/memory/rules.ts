@@ -194,6 +194,9 @@ export const MEMORY_RULES: Rule[] = [
       phrases: ['Killed'],
       before: /^\s*$|\]\s*$|line \d+: +\d+ +$|^\[\d+\][+-]? +(?:\d+ +)?$|tasks? [\d,-]+: $/,
       after: /^(?:\s*$|: 9|\s{2,}\S| python)/,
+      // A shell writes it with a capital, and never in a list of words.
+      unless: /^\s*(?:killed|KILLED)\s*$/,
+      notNear: /^[\p{L} '-]{400}| ##[a-z]+\b/u,
     },
     {
       phrases: [

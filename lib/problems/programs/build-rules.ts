@@ -1,4 +1,5 @@
 // Builds that do not fit the GPU, and libraries that cannot be loaded.
+import { isMarkedAsError, ON_THE_CPU } from '../logs/error-marks';
 import type { Passage } from '../logs/passage';
 import type { Meaning, Rule } from '../logs/rule';
 import { combinations } from '../logs/wordings';
@@ -14,7 +15,7 @@ const GRAPHICS_LIBRARY = /^lib(?:GLX_nvidia|vulkan)\.so/;
 const EGL_LIBRARY = /^libEGL(?:_nvidia)?\.so/;
 const FILE_NAME = String.raw`(\blib[\w.+-]{1,60}\.so(?:\.\d+)*|\b[\w-]{1,60}\.dll|-l[\w-]{1,30})`;
 const NAMED = {
-  before: new RegExp(String.raw`${FILE_NAME}[\s"'\x60:()]*$`),
+  before: new RegExp(String.raw`${FILE_NAME}[\s"'\x60:()]*(?:(?:lib|library|is|was|=>) )*$`),
   after: new RegExp(
     String.raw`^[\s"':[{]*(?:(?:module|library|dynamic|shared|CUDA|any of|the|DLL):? [\s'"{]*){0,3}(?:\S{0,150}[/\\])?${FILE_NAME}`,
   ),
@@ -68,6 +69,23 @@ function missingFile(side: 'before' | 'after') {
   };
 }
 
+const softened = new WeakMap<Meaning, Record<'loose' | 'warning', Meaning>>();
+/** About two lines. */
+const NEXT_WORDS = 240;
+
+/** Loaders say "not found" of each folder that they search, so it counts only as an error or before a fallback. */
+function notFound(passage: Passage): Meaning | undefined {
+  const meaning = missingFile('before')(passage);
+  if (!meaning) return undefined;
+  const twins = softened.get(meaning) ?? {
+    loose: { ...meaning, weight: 'loose' },
+    warning: { ...meaning, weight: 'warning' },
+  };
+  softened.set(meaning, twins);
+  if (isMarkedAsError(passage)) return twins.loose;
+  return ON_THE_CPU.test(passage.onward.slice(0, NEXT_WORDS)) ? twins.warning : undefined;
+}
+
 export const BUILD_RULES: Rule[] = [
   {
     phrases: [
@@ -103,16 +121,22 @@ export const BUILD_RULES: Rule[] = [
     // Ollama also tries the driver's 32-bit copies.
     unless: /level=DEBUG|wrong ELF class/,
   },
-  // Loaders also say so of each folder that they search.
   {
-    code: 'driver-library-missing',
-    weight: 'loose',
-    phrases: combinations(
-      ['libcuda.so', 'libcuda.so.1', 'libnvidia-ml.so', 'libnvidia-ml.so.1'],
-      ['not found'],
-    ),
+    phrases: [
+      'not found',
+      'is missing',
+      ...combinations(['could not be', 'cannot be'], ['found', 'loaded', 'opened']),
+    ],
+    before: /\.(?:so|dll)\b.{0,24}$/,
+    lookUp: notFound,
   },
-  { code: 'cuda-library-missing', weight: 'loose', phrases: ['libcudart.so not found'] },
+  {
+    code: 'cuda-library-missing',
+    summary: "Cray's MPI was asked to use the GPU, but its GPU transport library (GTL) is not linked",
+    advice: ['link-cray-gpu-transport'],
+    replacesUsualSteps: true,
+    phrases: ['GTL library is not linked'],
+  },
   {
     code: 'driver-library-missing',
     phrases: ["Unable to load DLL 'nvcuda'", 'Unable to dynamically load the "cuda" shared library'],

@@ -32,6 +32,14 @@ export const PACKAGE_RULES: Rule[] = [
   },
   {
     code: 'package-mismatch',
+    summary: 'A GPU extension was compiled for a newer C++ library than the one that is loaded',
+    advice: ['match-cxx-runtime'],
+    replacesUsualSteps: true,
+    phrases: ['undefined symbol', 'not found (required by'],
+    near: /(?:torch_extensions|\.triton|cuda)\S*\.so: undefined symbol: _Z(?:NK?)?St|(?:GLIBCXX|CXXABI)_[\d.]+' not found \(required by \S*(?:torch_extensions|\.triton|cuda)/,
+  },
+  {
+    code: 'package-mismatch',
     phrases: [
       'were compiled with different CUDA',
       'operator torchvision::nms does not exist',
@@ -88,7 +96,7 @@ export const PACKAGE_RULES: Rule[] = [
       'ValueError: Unknown CUDA arch',
       'ptxas too old',
     ],
-    unless: /Falling back/,
+    unless: /(?<!RuntimeError: .*)Falling back/,
   },
   {
     code: 'toolkit-mismatch',
@@ -108,6 +116,8 @@ export const PACKAGE_RULES: Rule[] = [
       'nvrtc: error: failed to open',
       'ptxas exited with non-zero error code',
       'Triton compilation failed',
+      'Could not build OpenCL program',
+      'CL_BUILD_PROGRAM_FAILURE',
     ],
   },
   {

@@ -14,5 +14,8 @@ export const CUDA_SPELLINGS = CUDA_ERRORS.filter(({ number }) => !HARMLESS.inclu
       ...(code === 'driver-call-failed'
         ? []
         : [`cudaSetDevice failed: CUDA error ${number}`, `cuInit returned ${number}`]),
+      ...(code !== 'driver-call-failed' && number >= 700 && number < 720
+        ? [`OpenMM error: error code (${number})`]
+        : []),
     ].map((line) => [code, line]),
 );

@@ -40,8 +40,6 @@ export const GENERIC_MESSAGES = [
   ['vulkan-device-lost', 'Device loss occurred in vulkan_device.cpp'],
   ['egl-init-failed', 'EGL context creation failed'],
   ['physx-cuda-init-failed', 'PhysX could not initialize CUDA context'],
-  ['driver-library-missing', 'libcuda.so not found'],
-  ['cuda-library-missing', 'libcudart.so not found'],
   ['driver-library-missing', 'Failed to load CUDA driver'],
   ['driver-not-loaded', 'No NVIDIA driver found'],
   ['driver-too-old', 'Your NVIDIA driver is out of date'],
