@@ -112,6 +112,9 @@ export function resultOfScript(
   if (ending.kind === 'interrupted') return result('stopped', '');
   const why = error ?? [`Python ${describeEnding(ending)}`, lastLineOf(output) ?? []].flat().join(': ');
   if (!said.includes('loaded')) return result('untested', `torch did not load: ${why}`);
+  // Such a signal comes from outside, as from the kernel when memory runs out.
+  if (ending.kind === 'killed' && ['SIGKILL', 'SIGTERM'].includes(ending.signal))
+    return result('untested', why);
   if (ending.kind !== 'timed-out') return result('failed', why);
   return backend && ending.limitMs >= leastHangMs
     ? result('hung', why)

@@ -67,7 +67,7 @@ export class Channel<Incoming, Outgoing> {
 
   /** Resolves once the message has arrived or the connection has gone. `messages` must be read meanwhile. */
   send(message: Outgoing, packets: 'small' | 'large' = 'small'): Promise<unknown> {
-    const packed = deflateRawSync(JSON.stringify(message));
+    const packed = deflateRawSync(JSON.stringify(message), packets === 'large' ? { level: 0 } : {});
     const signed = Buffer.concat([proof(this.keys.sending, `${this.#sent++} `, packed), packed]);
     const pieces = Array.from({ length: Math.ceil(signed.length / PIECE_BYTES) }, (_, place) => {
       const body = signed.subarray(place * PIECE_BYTES, (place + 1) * PIECE_BYTES);
@@ -87,6 +87,15 @@ export class Channel<Incoming, Outgoing> {
     }));
   }
 
+  /** Pieces that arrive together are acknowledged in one write. */
+  #acknowledge(): void {
+    if (this.stream.writableCorked === 0) {
+      this.stream.cork();
+      process.nextTick(() => this.stream.uncork());
+    }
+    this.stream.write(Buffer.alloc(2));
+  }
+
   async #readSigned(): Promise<Buffer> {
     const pieces: Buffer[] = [];
     while (pieces.length * PIECE_BYTES < MOST_PACKED_BYTES) {
@@ -98,7 +107,7 @@ export class Channel<Incoming, Outgoing> {
       const length = header & ~LAST_PIECE;
       if (length === 0 || length > PIECE_BYTES) break;
       pieces.push(await readExactly(this.stream, length));
-      this.stream.write(Buffer.alloc(2));
+      this.#acknowledge();
       if (header & LAST_PIECE) return Buffer.concat(pieces);
     }
     throw new RangeError('the message is too long');
@@ -127,6 +136,7 @@ export class Channel<Incoming, Outgoing> {
   }
 
   close(): void {
+    this.stream.uncork();
     this.stream.destroy();
   }
 }

@@ -47,8 +47,8 @@ export interface GroupResult {
   errors: { host: string; detail: string }[];
 }
 
-/** The first of these that any rank gives is the group's. */
-const OUTCOMES = ['wrong', 'failed', 'hung', 'untested', 'stopped', 'passed'] as const;
+/** The first of these that any rank gives is the group's. A rank that gives up or hangs makes the others fail. */
+const OUTCOMES = ['wrong', 'untested', 'hung', 'failed', 'stopped', 'passed'] as const;
 const NO_ANSWER: ReduceResult = {
   outcome: 'untested',
   detail: 'no answer came in time',
@@ -88,10 +88,7 @@ async function reduceAmong(meeting: Meeting, nodes: Node[], limitMs: number): Pr
   });
   await Promise.all(parts);
 
-  // Once one rank has given up, the errors of the others are only its effects.
-  const troubled = heard.filter(({ outcome }) => outcome !== 'passed' && outcome !== 'stopped');
-  const deciding = troubled[0]?.outcome === 'untested' ? troubled.slice(0, 1) : heard;
-  const outcome = OUTCOMES.find((each) => deciding.some((result) => result.outcome === each)) ?? 'untested';
+  const outcome = OUTCOMES.find((each) => heard.some((result) => result.outcome === each)) ?? 'untested';
   const rate = heard.reduce((least, { bytesPerSecond }) => Math.min(least, bytesPerSecond ?? 0), Infinity);
   const ranks = places.length;
   return {
@@ -100,7 +97,9 @@ async function reduceAmong(meeting: Meeting, nodes: Node[], limitMs: number): Pr
     backend: heard.find(({ backend }) => backend)?.backend ?? null,
     busGBps: outcome === 'passed' && ranks > 1 ? (rate / 1e9) * ((2 * (ranks - 1)) / ranks) : null,
     transports: [...new Set(heard.flatMap(({ transports }) => transports))].sort(),
-    errors: troubled.filter((each) => each.outcome === outcome).map(({ host, detail }) => ({ host, detail })),
+    errors: heard
+      .filter((each) => each.outcome === outcome && each.detail !== '')
+      .map(({ host, detail }) => ({ host, detail })),
   };
 }
 

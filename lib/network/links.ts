@@ -8,7 +8,7 @@ const STEP_LIMIT_MS = 8000;
 /** With less time than this for a step, silence shows nothing. */
 const LEAST_STEP_MS = 2000;
 /** More than the largest packet of any network, InfiniBand's 64 KiB included. */
-const LARGE_BYTES = 96 * 1024;
+const LARGE_BYTES = 72 * 1024;
 
 /** The next two nodes in a ring and the one opposite, so that each node is also called by as many. */
 export function peersOf(place: number, count: number): number[] {
@@ -54,7 +54,7 @@ export async function testLink(
     };
     if (!(await comesBack(''))) return result('wrong-answer', 'the node did not answer at this address');
     timer.refresh();
-    if (await comesBack(randomBytes(LARGE_BYTES).toString('base64'))) return result('passed');
+    if (await comesBack(randomBytes(LARGE_BYTES / 2).toString('hex'))) return result('passed');
     return result('large-packets-lost', 'small messages arrive, and large ones do not');
   } catch (error) {
     return result('wrong-answer', describeSocketError(error));

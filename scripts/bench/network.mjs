@@ -10,7 +10,6 @@ import { promisify } from 'node:util';
 import { buildSync } from 'esbuild';
 import { prepareLaunch } from '../../test/simulator/launch.cjs';
 import { INSTALLED, INSTALLED_CLI } from '../installed-package.mjs';
-import { PRINT_PEAK } from '../time-node.mjs';
 
 const [REAL_NODES, EXCHANGE_TARGET_MS, STAND_INS, MEMORY_TARGET_MB] = [32, 3000, 1000, 300];
 
@@ -32,24 +31,26 @@ const jobOf = (size) => ({
   NCCL_SOCKET_IFNAME: 'lo',
 });
 
-async function run(machine, command, job, rank) {
-  const argv = [process.execPath, '--import', PRINT_PEAK, INSTALLED_CLI, command, '--json', '--python=none'];
+async function run(machine, command, job, rank, onReport) {
+  const argv = [process.execPath, INSTALLED_CLI, command, '--json', '--python=none'];
   const launch = prepareLaunch(machine, argv, { env: { ...job, RANK: `${rank}`, NODE_NAME: `n${rank}` } });
   const options = { env: launch.env, maxBuffer: Infinity };
-  const { stdout, stderr } = await promisify(execFile)(launch.command, launch.args, options).finally(
-    launch.cleanup,
-  );
-  return { report: stdout && JSON.parse(stdout), peakMB: (Number(stderr) * 1024) / 1e6 };
+  const running = promisify(execFile)(launch.command, launch.args, options);
+  running.child.stdout.once('data', () => onReport?.(running.child.pid));
+  const { stdout } = await running.finally(launch.cleanup);
+  return stdout && JSON.parse(stdout);
 }
 
 async function timeAll(command) {
   const job = jobOf(REAL_NODES);
   const began = performance.now();
-  const [{ report }] = await Promise.all(
+  const [report] = await Promise.all(
     Array.from({ length: REAL_NODES }, (_, rank) => run('tiny', command, job, rank)),
   );
   return { report, ms: performance.now() - began };
 }
+
+let turn = Promise.resolve();
 
 /** A rank that sends a saved report in place of a check, and makes its connections for real. */
 async function standIn({ answerPeers, findFirstRank, readLaunch, testLink }, job, rank, saved, signal) {
@@ -77,7 +78,6 @@ async function standIn({ answerPeers, findFirstRank, readLaunch, testLink }, job
     }
   }
 }
-let turn = Promise.resolve();
 
 function show(what, value, target, unit) {
   const met = value < target;
@@ -101,12 +101,17 @@ console.log(
 
 const protocol = loadProtocol();
 const job = jobOf(STAND_INS + 1);
-const { report: saved } = await run('server-8gpu', 'check', job, 0);
+const saved = await run('server-8gpu', 'check', job, 0);
 const over = new AbortController();
 setMaxListeners(0, over.signal);
-const [{ report, peakMB }] = await Promise.all([
-  run('server-8gpu', 'network', job, 0).finally(() => over.abort()),
+let peakMB = NaN;
+// The first rank has printed its report, and still waits for the stand-ins to take their exit code.
+function readPeak(pid) {
+  peakMB = (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+}
+const [report] = await Promise.all([
+  run('server-8gpu', 'network', job, 0, readPeak).finally(() => over.abort()),
   ...Array.from({ length: STAND_INS }, (_, place) => standIn(protocol, job, place + 1, saved, over.signal)),
 ]);
-if (report.comparison.nodes.length !== STAND_INS + 1) throw new Error(report.summary);
+if (report.verdict !== 'ready') throw new Error(report.summary);
 show(`the first rank's peak memory with ${STAND_INS} eight-GPU peers`, peakMB, MEMORY_TARGET_MB, 'MB');

@@ -78,6 +78,7 @@ test.each([
   [['loaded', 'backend nccl'], { kind: 'timed-out', limitMs: 900 }, 'untested'],
   [['loaded'], { kind: 'timed-out', limitMs: 60_000 }, 'untested'],
   [['loaded', 'backend nccl'], { kind: 'killed', signal: 'SIGSEGV' }, 'failed'],
+  [['loaded', 'backend nccl'], { kind: 'killed', signal: 'SIGKILL' }, 'untested'],
   [['error ModuleNotFoundError: torch'], { kind: 'exited', status: 0 }, 'untested'],
 ])('a rank that said %j and ended %j', (said, ending, outcome) => {
   expect(resultOfScript({ said, output: '', ending }, 30_000).outcome).toBe(outcome);

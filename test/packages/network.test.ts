@@ -1,6 +1,7 @@
 // The real NCCL is the reference for the choice of interface, and the real torchrun and torch.distributed for the rest.
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { canMakeNamespaces } from '../examples/namespace';
 import { deadEnd, NETWORK, onNodes } from '../support/nodes';
 import { describeIf } from '../support/requires';
@@ -56,6 +57,30 @@ describeIf(existsSync(PYTHON) && canMakeNamespaces(), 'scripts/install/packages.
       expect(report.notes.join(' ')).toMatch(/nothing about RDMA.*used Gloo/);
       expect([statuses, left]).toEqual([[0, 0], '']);
     }, 300_000);
+
+    test.each([
+      ['gave wrong sums', 'tensor[-1] += 1', []],
+      ['hung', 'time.sleep(600)', ['--step-timeout=4']],
+    ])(
+      'an all-reduce that %s on one rank',
+      async (words, fault, options) => {
+        const folder = mkdtempSync(join(tmpdir(), 'faulty-torch-'));
+        const source = `
+import time, torch.distributed as dist
+real = dist.all_reduce
+def faulty(tensor):
+    real(tensor)
+    ${fault}
+dist.all_reduce = faulty`;
+        writeFileSync(join(folder, 'sitecustomize.py'), source);
+        const { report, statuses, left } = await onNodes(2, {
+          argv: () => [...tried, '--skip=python,torch,libcuda,shm', ...options],
+          env: (n) => (n === 1 ? { PYTHONPATH: folder } : {}),
+        }).finally(() => rmSync(folder, { recursive: true }));
+        expect([report.summary, statuses, left]).toEqual([`The all-reduce ${words}`, [1, 1], '']);
+      },
+      300_000,
+    );
 
     test('two rounds in pairs find the node that spoils the all-reduce', async () => {
       const { report, statuses, left } = await onNodes(4, {
