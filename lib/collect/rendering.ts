@@ -29,7 +29,8 @@ function findSimulators({ facts, caller }: Session): Simulator[] {
   return packagesOfKind('python').flatMap((known) => {
     const name = installed.find((each) => goesBy(known, each));
     const needs = known.renders?.(caller.job?.env ?? process.env) ?? [];
-    return name && needs.length > 0 ? { name, needs, deviceSetting: known.deviceSetting ?? null } : [];
+    const { deviceSetting = null, bringsVulkanLoader = false } = known;
+    return name && needs.length > 0 ? { name, needs, deviceSetting, bringsVulkanLoader } : [];
   });
 }
 

@@ -1,5 +1,6 @@
 // Holding GPUs. The locks are this process's own, so that the system frees them when it ends and never before.
 import { randomUUID } from 'node:crypto';
+import { renderingVariables } from '../inventory/rendering';
 import { formatScope, LEASE_VARIABLE, leaseKeyOf, type LeaseScope } from '../model/lease-scope';
 import type { Report } from '../model/report';
 import { loadLockAddon } from '../probes/job-addon';
@@ -46,6 +47,7 @@ export function tryToHold(files: readonly string[], within: LeaseScope, ids: rea
 export function leaseEnvOf(report: Report, hold: Hold | null): LeaseEnv {
   return {
     CUDA_VISIBLE_DEVICES: report.usable.join(','),
+    ...renderingVariables(report.devices.filter(({ id }) => id === report.usable[0])),
     ...(hold && { [LEASE_VARIABLE]: formatScope(hold) }),
   };
 }

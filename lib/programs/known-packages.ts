@@ -106,6 +106,8 @@ export interface KnownPackage {
   renders?: (env: NodeJS.ProcessEnv) => RenderingCheck[];
   /** Its setting that takes the GPU's number in Vulkan or EGL, where it does not find CUDA's GPU by itself. */
   deviceSetting?: string;
+  /** It falls back on a Vulkan loader and a manifest of its own. */
+  bringsVulkanLoader?: true;
   trial?: TrialScript;
 
   // How it is installed.

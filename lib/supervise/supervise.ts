@@ -1,6 +1,7 @@
 import { diagnoseFor, LIBRARY_CALLER } from '../diagnose/diagnose';
 import type { Caller } from '../collect/session';
 import { fallbackIn, findingsOf, type LogFinding } from '../explain/findings';
+import { renderingVariables } from '../inventory/rendering';
 import { situationOf } from '../inventory/situation';
 import { describeExitStatus } from '../isolation/endings';
 import { exitCodeOf, refusalOf } from '../judge/exit-code';
@@ -14,6 +15,7 @@ import { conclude, onThisNode, otherNode, warningOf } from './conclusion';
 import { startJob, type Job, type JobEnding } from './job';
 import { BROKEN_PIPE, NOT_STARTED, OUTPUT_LOST, type JobReport, type JobResult } from './job-report';
 import { planJob, type JobPlan, type SuperviseOptions } from './options';
+import { renderingNeedsAfter } from './rendering-needs';
 import { programOf, startFailure } from './start-failure';
 import { withUsage } from './usage/cause';
 import { watchUsage } from './usage/watch';
@@ -53,6 +55,7 @@ function recheckSettings(before: Report, logged: LogFinding | undefined): Settin
     minMemoryBytes: null,
     minShmBytes: null,
     only: null,
+    ...renderingNeedsAfter(logged?.code, before),
   };
 }
 
@@ -95,7 +98,10 @@ async function runChecked(
   const visibleIds = devices.flatMap(({ id, cudaIndex }) => (cudaIndex === null ? [] : id));
   const env: NodeJS.ProcessEnv = {
     ...launch.env,
-    ...(settings.device !== null && { CUDA_VISIBLE_DEVICES: visibleIds.join(',') }),
+    ...(settings.device !== null && {
+      CUDA_VISIBLE_DEVICES: visibleIds.join(','),
+      ...renderingVariables(devices.filter(({ id }) => id === visibleIds[0])),
+    }),
     ...lease?.env,
   };
   const watch = await watchXids(

@@ -1,14 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasEgl, INSTALL_EGL } from '../simulator/egl.cjs';
+import { describeOnMadeUpHosts } from '../support/made-up-hosts';
 import { checkOf, problemsOf, wordsOf } from '../support/report';
 import { describeIf } from '../support/requires';
 import { scratchFolder } from '../support/scratch';
-import { doctor, hasVulkan, INSTALL_VULKAN, reportOn } from '../support/simulate';
+import { doctor, hasVulkan, INSTALL_VULKAN, onMachine, reportOn } from '../support/simulate';
 
 const withVulkan = (...faults) => ({ extends: 'tiny-pair', vulkan: { driver: 'nvidia' }, faults });
 const withEgl = (egl, ...faults) => ({ extends: 'tiny-pair', egl: { driver: 'nvidia', ...egl }, faults });
 const statusesOf = (report, id) => [0, 1].map((gpu) => checkOf(report, id, gpu).status);
+
+async function jobDyingOf(machine, error) {
+  const output = join(scratchFolder(), 'report.json');
+  const command = ['sh', '-c', 'echo "$0" >&2; exit 1', error];
+  await onMachine(machine, ['gpu-doctor', 'run', '--python', 'none', '--output', output, '--', ...command]);
+  return JSON.parse(readFileSync(output, 'utf8')).job;
+}
 
 describeIf(hasVulkan(), INSTALL_VULKAN)('drawing on the real Vulkan loader', () => {
   test('nothing is drawn at the quick level unless something renders', async () => {
@@ -45,6 +53,18 @@ describeIf(hasVulkan(), INSTALL_VULKAN)('drawing on the real Vulkan loader', () 
     const text = readFileSync(log, 'utf8');
     expect(text).toMatch(/Enables: VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION/);
     expect(text.match(/Validation (Warning|Error).*/g)).toBeNull();
+  });
+
+  test('a job that loses its device is followed by drawing, which finds the GPU', async () => {
+    const machine = withVulkan({
+      kind: 'error',
+      code: -4,
+      call: 'vkWaitForFences',
+      afterKernel: 'draw',
+      gpu: 1,
+    });
+    const job = await jobDyingOf(machine, 'RuntimeError: vk::Device::waitForFences: ErrorDeviceLost');
+    expect(job.summary).toBe('GPU 1 now fails its draw test: this node');
   });
 
   const atReadBack = { call: 'vkWaitForFences', afterKernel: 'draw' };
@@ -104,6 +124,31 @@ describeIf(hasEgl(), INSTALL_EGL)('drawing on the real libEGL', () => {
     expect(wordsOf(report.findings[0])).toMatch(words);
   });
 
+  test("a picked job is given its GPU's number in EGL", async () => {
+    const argv = [
+      'gpu-doctor',
+      'run',
+      '--egl',
+      '--python',
+      'none',
+      '--pick',
+      '1',
+      '--',
+      'printenv',
+      'MUJOCO_EGL_DEVICE_ID',
+    ];
+    expect((await onMachine(withEgl({ order: ['software', 1, 0] }), argv)).stdout).toBe('2\n');
+  });
+
+  test('a job that cannot start EGL is told why', async () => {
+    const job = await jobDyingOf(
+      withEgl({ vendorFile: false }),
+      'ImportError: Cannot initialize a EGL device display.',
+    );
+    expect(job.conclusion).toMatchObject({ code: 'egl-init-failed', blame: 'environment' });
+    expect(job.conclusion.evidence).toContain("NVIDIA's EGL vendor file is missing");
+  });
+
   test.each([
     [{ driver: 'mesa' }, /software renderer[^]*libEGL_nvidia.so.0: cannot open/],
     [{ vendorFile: false }, /vendor file is missing[^]*__EGL_VENDOR_LIBRARY_FILENAMES=/],
@@ -112,5 +157,29 @@ describeIf(hasEgl(), INSTALL_EGL)('drawing on the real libEGL', () => {
     const { report } = await reportOn(withEgl(egl), '--only', 'egl', '--device', '0');
     expect(problemsOf(report)).toEqual(['fail egl-init-failed environment 0']);
     expect(wordsOf(report.findings[0])).toMatch(words);
+  });
+});
+
+describeOnMadeUpHosts('a container without the graphics capability', () => {
+  const container = (name, env = {}, files = {}) => ({
+    extends: 'tiny',
+    env: { NVIDIA_DRIVER_CAPABILITIES: 'compute,utility', ...env },
+    host: { container: 'docker', files, python: { packages: { [name]: '3.0.0' } } },
+  });
+
+  test.each([
+    ['sapien', {}, 'vulkan-no-driver'],
+    ['isaacgym', {}, 'vulkan-no-driver'],
+    ['habitat-sim', {}, 'egl-init-failed'],
+    ['genesis-world', {}, 'egl-init-failed'],
+    ['mujoco', { MUJOCO_GL: 'egl' }, 'egl-init-failed'],
+  ])('warns where it has %s, and the last line names it', async (name, env, code) => {
+    const { report, status } = await reportOn(container(name, env));
+    expect([status, ...problemsOf(report)]).toEqual([0, `warn ${code} environment 0`]);
+    expect(report.summary).toContain(`but ${name} cannot render on it`);
+  });
+
+  test('says nothing of a MuJoCo that does not use EGL', async () => {
+    expect(problemsOf((await reportOn(container('mujoco', { MUJOCO_GL: 'osmesa' }))).report)).toEqual([]);
   });
 });

@@ -33,9 +33,16 @@ describeWithRealDrivers("with NVIDIA's real libraries", () => {
       'stub-library',
       /LD_LIBRARY_PATH puts \S+stubs first.*LD_LIBRARY_PATH=\/usr\/local\/cuda\/lib64`/,
     ],
-    ['stub-for-physx', 'stub-library', /libcuda.so is the toolkit's stub, and sapien needs it/],
     ['wsl2-linux-driver', 'compat-driver-conflict', /Uninstall.*only the driver in Windows/],
   ])('%s', failsWith());
+
+  // This machine has no Vulkan either, which SAPIEN would be warned of.
+  test('a stub libcuda.so fails where PhysX needs it', () =>
+    failsWith('--skip', 'draw,interop')(
+      'stub-for-physx',
+      'stub-library',
+      /libcuda.so is the toolkit's stub, and sapien needs it/,
+    ));
 
   test('a stub libcuda.so that no package needs only warns', async () => {
     const { report } = await reportOn('stub-for-physx', '--python', 'none');

@@ -4,7 +4,17 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { normalisePciAddress } from '../../lib/model/pci';
 import { saveCaptures } from './captures';
-import { askTorch, besideTorchJob, cudaDeviceOf, KIT, measuredOn, nvidiaSmi, Skip } from './tools';
+import {
+  askTorch,
+  besideTorchJob,
+  cudaDeviceOf,
+  keepOutput,
+  KIT,
+  measuredOn,
+  nvidiaSmi,
+  run,
+  Skip,
+} from './tools';
 import { chooseVulkanLoader } from './vulkan-loader';
 
 function assertReady(report, ...passed) {
@@ -100,6 +110,16 @@ export const SUITE = {
       const { uuid, cudaOrdinal } = eglDevices.value.devices[eglIndex];
       assert.deepEqual([uuid ?? id, cudaOrdinal], [id, cudaIndex]);
     }
+    // A lease names its GPU by the number that it had before the others were hidden.
+    const last = visibleGpus(result).at(-1);
+    const { stdout } = await run(
+      'env',
+      `CUDA_VISIBLE_DEVICES=${last.id}`,
+      process.execPath,
+      '--json',
+      '--egl',
+    ).catch(keepOutput);
+    assert.equal(JSON.parse(stdout).devices.find(({ id }) => id === last.id).eglIndex, last.eglIndex);
     return `EGL devices ${visibleGpus(result).map(({ eglIndex }) => eglIndex)}, in ${result.durationMs} ms`;
   },
 

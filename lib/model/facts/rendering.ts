@@ -66,6 +66,7 @@ export interface Simulator {
   needs: RenderingCheck[];
   /** What takes the GPU's number in Vulkan or EGL. Null if it finds the GPU by itself. */
   deviceSetting: string | null;
+  bringsVulkanLoader: boolean;
 }
 
 /** The tries are by device id. A hang or crash is tried a second time. */

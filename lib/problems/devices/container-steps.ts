@@ -114,7 +114,7 @@ export const CONTAINER_STEPS = {
   ],
   'mount-all-driver-libraries': [
     {
-      text: 'start the container again with `-e NVIDIA_DRIVER_CAPABILITIES=all`',
+      text: 'start the container again with `-e NVIDIA_DRIVER_CAPABILITIES=all`, which covers compute, graphics and video',
       when: { container: ['docker', 'podman'], gpuInjection: ['hook'] },
     },
     {

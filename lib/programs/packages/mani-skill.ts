@@ -6,4 +6,5 @@ export default {
   matches: /^mani-skill(2|-nightly)?$/,
   // Through SAPIEN.
   renders: () => ['draw', 'interop'],
+  bringsVulkanLoader: true,
 } satisfies KnownPackage;

@@ -5,6 +5,7 @@ export default {
   kind: 'python',
   // It finds the Vulkan device that has the CUDA device's PCI address.
   renders: () => ['draw', 'interop'],
+  bringsVulkanLoader: true,
   // PhysX does so.
   opensUnversionedDriver: true,
 } satisfies KnownPackage;
