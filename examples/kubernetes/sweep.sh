@@ -1,5 +1,6 @@
 #!/bin/sh
 # Checks every GPU node once, in kubectl's current namespace, and names the odd ones out.
+# Exits 1 if a node is odd, missing or not ready, even if all fail alike.
 manifest=$(dirname "$0")/sweep.yaml
 gpu_doctor=${GPU_DOCTOR:-gpu-doctor}
 

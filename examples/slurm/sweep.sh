@@ -1,5 +1,6 @@
 #!/bin/sh
 # Tests every GPU of some nodes at once, and names the odd ones out.
+# Exits 1 if a node is odd, missing or not ready, even if all fail alike.
 #   sweep.sh 'gpu[001-500]' 8 [--level standard ...]
 nodes=${1:?usage: sweep.sh NODES GPUS_PER_NODE [CHECK OPTION...]}
 gpus=${2:?usage: sweep.sh NODES GPUS_PER_NODE [CHECK OPTION...]}

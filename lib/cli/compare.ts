@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { compareInDetail } from '../compare/detailed-comparison';
-import type { Comparison } from '../compare/comparison';
+import { compareInDetail, type DetailedComparison } from '../compare/detailed-comparison';
 import { COMPARISON_FORMATS } from '../render/comparison-formats';
 import { gather } from './check-options';
 import { addExamples, type Example } from './examples';
@@ -11,8 +10,8 @@ interface CompareFlags extends OutputFlags {
 }
 
 /** A dead node leaves an empty file, and that trouble must not hide what was found. */
-function exitCodeOf({ outliers, missing, unreadable }: Comparison): number {
-  if (outliers.length > 0 || missing.length > 0) return 1;
+function exitCodeOf({ nodes, outliers, missing, unreadable }: DetailedComparison): number {
+  if (outliers.length > 0 || missing.length > 0 || nodes.some(({ verdict }) => verdict !== 'ready')) return 1;
   return unreadable.length > 0 ? 2 : 0;
 }
 

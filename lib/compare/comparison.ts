@@ -28,6 +28,19 @@ export type OutlierField =
   | 'activeNvlinks'
   | 'remappedRows'
   | 'activeRdmaPorts'
+  | 'portErrors'
+  | 'correctedEccErrors'
+  | 'nvlinkCrcErrors'
+  | 'nvlinkReplays'
+  | 'nvlinkRecoveries'
+  | 'pcieReplays'
+  | 'idleTemperatureC'
+  | 'lockedMemory'
+  | 'iommu'
+  | 'failedJobs'
+  | 'package'
+  | 'container'
+  | 'libraryPath'
   | ComparedSpeed;
 
 /** One way in which a node, or one of its GPUs, differs from its peers. */
@@ -42,8 +55,12 @@ export interface Outlier {
   usual: string | number;
   /** The `source` of its entry in `nodes`, which tells two reports of one host apart. */
   source: string;
-  /** Only for the field `finding`, whose `value` is the finding's code. */
+  /** For the field `finding`, whose `value` is the finding's code, and for `failedJobs`. */
   summary?: string;
+  /** Which counter, package or path, for the fields `portErrors`, `package` and `libraryPath`. */
+  name?: string;
+  /** The ports concerned, such as `mlx5_4:1`, for the fields `portErrors` and `activeRdmaPorts`. */
+  ports?: string[];
 }
 
 /** One report that was read. */
@@ -74,4 +91,8 @@ export interface Comparison {
   unreadable: Unreadable[];
   /** Of two reports, the first is the one that the other was compared with. */
   nodes: ComparedNode[];
+  /** What to do about each report that is odd or not ready. */
+  nextSteps: { host: string; source: string; steps: string[] }[];
+  /** The hosts to keep jobs off: those that are missing, not ready, or worse than their peers. */
+  exclude: string[];
 }

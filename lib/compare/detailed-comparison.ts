@@ -3,6 +3,7 @@ import { OptionError } from '../options/option-error';
 import type { CompareOptions, Comparison, Unreadable } from './comparison';
 import { oddOnesOut } from './fleet';
 import { expandHostList, missingHosts } from './host-list';
+import { hostsToExclude, nextStepsOf } from './next-steps';
 import { differences, orderPair } from './pair';
 import { readReports } from './read';
 import { openForComparison, type SavedReport } from './saved-report';
@@ -20,7 +21,7 @@ function expectedHosts(expect: CompareOptions['expect']): string[] {
 }
 
 /** A comparison, with the reports behind its `nodes`, from which the formats take more detail. */
-export interface DetailedComparison extends Comparison {
+export interface DetailedComparison extends Omit<Comparison, 'nextSteps' | 'exclude'> {
   reports: SavedReport[];
 }
 
@@ -62,12 +63,8 @@ export function compareOpened(
   };
 }
 
-export function withoutDetail({
-  schemaVersion,
-  outliers,
-  missing,
-  unreadable,
-  nodes,
-}: Comparison): Comparison {
-  return { schemaVersion, outliers, missing, unreadable, nodes };
+export function withoutDetail(comparison: DetailedComparison): Comparison {
+  const { schemaVersion, outliers, missing, unreadable, nodes } = comparison;
+  const advice = { nextSteps: nextStepsOf(comparison), exclude: hostsToExclude(comparison) };
+  return { schemaVersion, outliers, missing, unreadable, nodes, ...advice };
 }

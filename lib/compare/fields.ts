@@ -19,7 +19,6 @@ export const NODE_FIELDS: Readers<SavedReport> = [
   // The file's name carries its version. Its folder differs harmlessly between distributions and containers.
   ['libcuda', ({ libcuda }) => libcuda && posix.basename(libcuda)],
   ['kernel', ({ kernel }) => kernel],
-  ['activeRdmaPorts', ({ activeRdmaPorts }) => activeRdmaPorts],
 ];
 
 export const GPU_FIELDS: Readers<SavedGpu> = [
@@ -64,7 +63,7 @@ export function workloadOf(field: ComparedSpeed, { version, node }: SavedReport)
 export function outlier(
   { node }: SavedReport,
   gpu: SavedGpu | null,
-  difference: Pick<Outlier, 'field' | 'value' | 'usual'>,
+  difference: Omit<Outlier, 'host' | 'device' | 'source'>,
 ): Outlier {
   return { host: node.host, device: gpu?.id ?? null, ...difference, source: node.source };
 }

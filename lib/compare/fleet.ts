@@ -3,8 +3,11 @@ import { groupBy } from '../model/group-by';
 import type { ComparedSpeed, Outlier } from './comparison';
 import { GPU_FIELDS, isOdd, NODE_FIELDS, outlier, SPEED_MARGINS, workloadOf } from './fields';
 import { oddFindings } from './findings';
+import { oddPorts } from './ports';
 import type { SavedGpu, SavedReport } from './saved-report';
+import { oddPackages } from './software';
 import { mode, slowLimit } from './statistics';
+import { symptomsIn } from './symptoms';
 
 interface GpuOfNode {
   report: SavedReport;
@@ -13,6 +16,10 @@ interface GpuOfNode {
 
 /** Fewer GPUs at one PCI address cannot show that the slot, rather than the card, makes a difference. */
 const MIN_GPUS_IN_SLOT = 3;
+
+/** This many nodes show their own noise, so copies between GPUs, which the host does not touch, get a narrower margin. */
+const MANY_NODES = 8;
+const PEER_MARGIN_AMONG_MANY = 0.15;
 
 const isReady = ({ node }: SavedReport) => node.verdict === 'ready';
 
@@ -111,7 +118,11 @@ function oddSpeeds(sameModel: GpuOfNode[]): Outlier[] {
   return SPEED_MARGINS.flatMap(([field, margin]) => {
     const measured = sameModel.filter(({ gpu }) => gpu.speeds[field] !== undefined);
     const byWorkload = groupBy(measured, ({ report }) => workloadOf(field, report));
-    return [...byWorkload.values()].flatMap((peers) => slowGpus(peers, field, margin));
+    return [...byWorkload.values()].flatMap((peers) => {
+      const isKnownWell =
+        field === 'peerGBps' && new Set(peers.map(({ report }) => report.node.host)).size >= MANY_NODES;
+      return slowGpus(peers, field, isKnownWell ? PEER_MARGIN_AMONG_MANY : margin);
+    });
   });
 }
 
@@ -130,6 +141,9 @@ export function oddOnesOut(reports: SavedReport[]): Outlier[] {
     verdicts,
     groups.flatMap((group) => oddFindings(group, ({ node }) => withOddVerdict.has(node.source))),
     groups.flatMap(oddNodes),
+    groups.flatMap(oddPorts),
+    groups.flatMap(oddPackages),
+    groups.flatMap(symptomsIn),
     models
       .flatMap(oddSettings)
       .filter(({ field, source }) => field !== 'activeNvlinks' || withOddNvlinks.has(source)),

@@ -2,11 +2,18 @@
 import type { Outlier, OutlierField } from './comparison';
 import { GPU_FIELDS, isOdd, NODE_FIELDS, outlier, SPEED_MARGINS, workloadOf, type Value } from './fields';
 import { codesOf, findingOutliers, NO_FINDING } from './findings';
+import { portDifferences, totalRate } from './ports';
 import type { SavedGpu, SavedReport } from './saved-report';
+import { softwareDifferences } from './software';
+import { symptomsIn } from './symptoms';
 
 function isHealthier(a: SavedReport, b: SavedReport): boolean {
   const [aReady, bReady] = [a.node.verdict === 'ready', b.node.verdict === 'ready'];
-  return aReady === bReady ? aReady && a.findings.length < b.findings.length : aReady;
+  const symptoms = symptomsIn([a, b]);
+  const troubles = ({ node, findings }: SavedReport) =>
+    findings.length + symptoms.filter(({ source }) => source === node.source).length;
+  const lead = troubles(b) - troubles(a) || totalRate(a) - totalRate(b);
+  return aReady === bReady ? aReady && lead > 0 : aReady;
 }
 
 /** Puts the reference first: the older of one host's reports, or the healthier of two hosts, or else the first given. */
@@ -44,6 +51,15 @@ function findingDifferences(reference: SavedReport, other: SavedReport): Outlier
   ];
 }
 
+/** A symptom that a host no longer has is told as a change in its later report. */
+function symptomDifferences(reference: SavedReport, other: SavedReport): Outlier[] {
+  return symptomsIn([reference, other]).map((found) =>
+    found.source === reference.node.source && found.host === other.node.host
+      ? { ...found, value: found.usual, usual: found.value, source: other.node.source }
+      : found,
+  );
+}
+
 export function differences(reference: SavedReport, other: SavedReport): Outlier[] {
   const found: Outlier[] = [];
   const note = (gpu: SavedGpu | null, field: OutlierField, value: Value | null, usual: Value | null) => {
@@ -64,5 +80,10 @@ export function differences(reference: SavedReport, other: SavedReport): Outlier
       if (Math.min(value, usual) < Math.max(value, usual) * (1 - margin)) note(gpu, field, value, usual);
     }
   }
-  return [...found, ...findingDifferences(reference, other)];
+  return [
+    ...found,
+    ...[portDifferences, symptomDifferences, softwareDifferences, findingDifferences].flatMap((find) =>
+      find(reference, other),
+    ),
+  ];
 }

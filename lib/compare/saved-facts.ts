@@ -1,7 +1,6 @@
 // What is read from a saved report's facts. Their shape is not part of the report format, so whatever is absent or
 // has another shape counts as not measured.
 import * as v from 'valibot';
-import { groupBy } from '../model/group-by';
 import type { Device } from '../model/report';
 
 function ifValid<Schema extends v.GenericSchema>(schema: Schema) {
@@ -13,16 +12,31 @@ function read<Schema extends v.GenericSchema>(schema: Schema, value: unknown): v
   return parsed.success ? parsed.output : null;
 }
 
+const count = ifValid(v.number());
+const processes = ifValid(v.array(v.unknown()));
+
 const nvmlFacts = v.object({
   nvml: v.object({
     gpus: v.array(
       v.object({
         index: v.number(),
-        device: ifValid(v.object({ value: v.object({ migEnabled: v.nullable(v.boolean()) }) })),
+        device: ifValid(
+          v.object({
+            value: v.object({
+              migEnabled: v.nullable(v.boolean()),
+              computeProcesses: processes,
+              graphicsProcesses: processes,
+            }),
+          }),
+        ),
         health: ifValid(
           v.object({
             value: v.object({
               powerLimitW: ifValid(v.number()),
+              eccCorrected: count,
+              eccUncorrected: count,
+              pcieReplays: count,
+              nvlinkErrors: ifValid(v.object({ crc: count, replays: count, recoveries: count })),
               nvlinks: ifValid(v.array(v.boolean())),
               remappedRows: ifValid(v.object({ corrected: v.number(), uncorrected: v.number() })),
             }),
@@ -33,7 +47,18 @@ const nvmlFacts = v.object({
   }),
 });
 
+/** Each has counted since the driver was loaded. */
+export type GpuCounter =
+  | 'correctedEccErrors'
+  | 'uncorrectedEccErrors'
+  | 'nvlinkCrcErrors'
+  | 'nvlinkReplays'
+  | 'nvlinkRecoveries'
+  | 'pcieReplays';
+
 export interface BoardReadings {
+  errors: Record<GpuCounter, number | null>;
+  hasProcesses: boolean;
   powerLimitW: number | null;
   activeNvlinks: number | null;
   remappedRows: number | null;
@@ -47,9 +72,20 @@ export function withBoardReadings<Gpu extends Pick<Device, 'nvmlIndex' | 'powerL
   const boards = read(nvmlFacts, facts)?.nvml.gpus;
   return devices.map((gpu) => {
     const board = boards?.find(({ index }) => index === gpu.nvmlIndex);
-    const { powerLimitW, nvlinks, remappedRows } = board?.health?.value ?? {};
+    const health = board?.health?.value;
+    const { powerLimitW, nvlinks, nvlinkErrors, remappedRows } = health ?? {};
+    const { computeProcesses, graphicsProcesses } = board?.device?.value ?? {};
     return {
       ...gpu,
+      errors: {
+        correctedEccErrors: health?.eccCorrected ?? null,
+        uncorrectedEccErrors: health?.eccUncorrected ?? null,
+        nvlinkCrcErrors: nvlinkErrors?.crc ?? null,
+        nvlinkReplays: nvlinkErrors?.replays ?? null,
+        nvlinkRecoveries: nvlinkErrors?.recoveries ?? null,
+        pcieReplays: health?.pcieReplays ?? null,
+      },
+      hasProcesses: [computeProcesses, graphicsProcesses].some((list) => list?.length),
       powerLimitW: gpu.powerLimitW ?? powerLimitW ?? null,
       // MIG mode switches a GPU's NVLinks off.
       activeNvlinks: nvlinks && !board?.device?.value.migEnabled ? nvlinks.filter(Boolean).length : null,
@@ -58,28 +94,29 @@ export function withBoardReadings<Gpu extends Pick<Device, 'nvmlIndex' | 'powerL
   });
 }
 
+const portFacts = v.object({
+  adapter: v.fallback(v.string(), 'port'),
+  port: v.fallback(v.number(), 1),
+  linkLayer: ifValid(v.string()),
+  state: v.nullable(v.string()),
+  rateGbps: v.nullable(v.number()),
+  errors: v.fallback(v.record(v.string(), v.number()), {}),
+});
 const rdmaFacts = v.object({
   host: v.object({
     rdma: v.object({
       unread: v.null(),
-      ports: v.array(v.object({ state: v.nullable(v.string()), rateGbps: v.nullable(v.number()) })),
+      ports: v.array(portFacts),
+      memlock: ifValid(v.object({ bytes: v.nullable(v.number()), exempt: v.boolean() })),
     }),
   }),
 });
 
-/**
- * The active InfiniBand and RoCE ports by rate, such as `8 x 400 Gb/s + 1 x 100 Gb/s`. Names are left out, since
- * identical nodes number their adapters differently. Null where no port was seen, as in some containers.
- */
-export function activeRdmaPortsOf(facts: unknown): string | null {
-  const ports = read(rdmaFacts, facts)?.host.rdma.ports ?? [];
-  if (ports.length === 0 || ports.some(({ state }) => state === null)) return null;
-  const rates = ports.flatMap(({ state, rateGbps }) => (state === 'ACTIVE' ? (rateGbps ?? []) : []));
-  const byRate = groupBy(
-    rates.sort((a, b) => b - a),
-    (rate) => rate,
-  );
-  return [...byRate].map(([rate, same]) => `${same.length} x ${rate} Gb/s`).join(' + ') || 'none';
+export type SavedPort = v.InferOutput<typeof portFacts>;
+export type SavedRdma = Omit<v.InferOutput<typeof rdmaFacts>['host']['rdma'], 'unread'>;
+
+export function rdmaOf(facts: unknown): SavedRdma {
+  return read(rdmaFacts, facts)?.host.rdma ?? { ports: [], memlock: null };
 }
 
 const identityFacts = v.object({
@@ -132,4 +169,16 @@ export function peerResultsOf(facts: unknown): (from: string, to: string) => Pee
     const tried = attempts.flatMap(({ measured }) => read(peerCopy, measured[from]?.[`peer:${to}`]) ?? []);
     return tried.map(peerResultOf).findLast((result) => result !== null) ?? null;
   };
+}
+
+const peerRoute = v.object({ value: v.object({ iommuTypes: v.array(v.nullable(v.string())) }) });
+
+/** Whether an IOMMU translates some GPU's addresses. Null unless copies between GPUs were tried. */
+export function iommuTranslatesIn(facts: unknown): boolean | null {
+  const types = (read(measurements, facts)?.cuda.attempts ?? [])
+    .flatMap(({ measured }) => Object.values(measured).flatMap((ofGpu) => Object.entries(ofGpu)))
+    .flatMap(([name, route]) =>
+      name.startsWith('route:') ? (read(peerRoute, route)?.value.iommuTypes ?? []) : [],
+    );
+  return types.length === 0 ? null : types.some((type) => type?.startsWith('DMA'));
 }

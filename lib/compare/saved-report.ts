@@ -5,12 +5,15 @@ import type { LoadSample, Report, Speeds } from '../model/report';
 import { deviceSchema, findingSchema, hostSchema, reportSchema } from '../model/report-schema';
 import type { ComparedNode, ComparedSpeed, Unreadable } from './comparison';
 import {
-  activeRdmaPortsOf,
   identityOf,
+  iommuTranslatesIn,
+  rdmaOf,
   withBoardReadings,
   type BoardReadings,
   type Identity,
+  type SavedRdma,
 } from './saved-facts';
+import { savedSetupOf, type SavedSetup } from './saved-setup';
 import { median } from '../model/median';
 
 const comparedDevice = v.object({
@@ -19,6 +22,8 @@ const comparedDevice = v.object({
     'pciBusId',
     'name',
     'state',
+    'temperatureC',
+    'powerW',
     'powerLimitW',
     'vbios',
     'eccEnabled',
@@ -29,6 +34,9 @@ const comparedDevice = v.object({
   load: v.optional(v.array(v.pick(deviceSchema.entries.load.item, ['computeGops'])), []),
 });
 
+const comparedProgram = v.object({ name: v.string(), version: v.nullable(v.string()), path: v.string() });
+const comparedJob = v.object({ outcome: v.string(), conclusion: v.nullish(v.object({ code: v.string() })) });
+
 /** Parsing drops everything else, so that a sweep's reports do not stay in memory. */
 const comparedSchema = v.object({
   ...v.pick(reportSchema, ['schemaVersion', 'verdict', 'summary', 'level', 'startedAt']).entries,
@@ -36,6 +44,8 @@ const comparedSchema = v.object({
   host: v.pick(hostSchema, ['name', 'kernel', 'driverVersion', 'libcuda']),
   devices: v.array(comparedDevice),
   findings: v.optional(v.array(v.omit(findingSchema, ['evidence', 'fix'])), []),
+  programs: v.fallback(v.array(comparedProgram), []),
+  job: v.fallback(v.nullable(comparedJob), null),
   facts: v.optional(v.unknown()),
 });
 
@@ -52,7 +62,12 @@ export interface SavedReport {
   version: string;
   kernel: string;
   libcuda: string | null;
-  activeRdmaPorts: string | null;
+  rdma: SavedRdma;
+  iommuTranslates: boolean | null;
+  setup: SavedSetup;
+  programs: v.InferOutput<typeof comparedProgram>[];
+  /** Null unless `run` saved the report. */
+  job: v.InferOutput<typeof comparedJob> | null;
   identity: Identity | null;
   gpus: SavedGpu[];
   /** No driver lists these, so they are not counted or compared. */
@@ -91,7 +106,8 @@ function sustainedRate(load: Pick<LoadSample, 'computeGops'>[]): { loadGops?: nu
 export function openForComparison(value: unknown, source: string): SavedReport | Unreadable {
   const parsed = parseReport(comparedSchema, value, source);
   if ('reason' in parsed) return parsed;
-  const { version, host, verdict, summary, level, startedAt, devices, findings, facts } = parsed.output;
+  const { version, host, verdict, summary, level, startedAt, devices, findings, programs, job, facts } =
+    parsed.output;
   const all = withBoardReadings(devices, facts).map(({ load, ...gpu }) => ({
     ...gpu,
     speeds: { ...gpu.speeds, ...sustainedRate(load) },
@@ -112,7 +128,11 @@ export function openForComparison(value: unknown, source: string): SavedReport |
     version,
     kernel: host.kernel,
     libcuda: host.libcuda,
-    activeRdmaPorts: activeRdmaPortsOf(facts),
+    rdma: rdmaOf(facts),
+    iommuTranslates: iommuTranslatesIn(facts),
+    setup: savedSetupOf(facts),
+    programs,
+    job,
     identity: identityOf(facts),
     gpus,
     lostGpus: all.filter(isLost),

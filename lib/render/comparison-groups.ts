@@ -1,7 +1,8 @@
 // Groups and words a comparison, for every format that prints one.
 import type { DetailedComparison } from '../compare/detailed-comparison';
-import type { ComparedNode, Comparison, Outlier, OutlierField } from '../compare/comparison';
+import type { ComparedNode, Outlier, OutlierField } from '../compare/comparison';
 import { NO_FINDING } from '../compare/findings';
+import { nextStepsOf } from '../compare/next-steps';
 import { groupBy, type Group } from '../model/group-by';
 import { counted, formatRate } from '../model/units';
 import { isSpeed, SPEEDS, type SpeedName } from './speeds';
@@ -21,28 +22,54 @@ const FIELD_NAMES: Record<Exclude<OutlierField, SpeedName>, string> = {
   powerLimitW: 'power limit',
   activeNvlinks: 'NVLinks up',
   remappedRows: 'remapped rows',
-  activeRdmaPorts: 'InfiniBand or RoCE ports up',
+  activeRdmaPorts: 'ports up',
+  portErrors: 'port errors',
+  correctedEccErrors: 'corrected ECC errors',
+  nvlinkCrcErrors: 'NVLink CRC errors',
+  nvlinkReplays: 'NVLink replays',
+  nvlinkRecoveries: 'NVLink recoveries',
+  pcieReplays: 'PCIe replays',
+  idleTemperatureC: 'idles at',
+  lockedMemory: 'locked memory',
+  iommu: 'IOMMU',
+  failedJobs: 'failed jobs',
+  package: 'package',
+  container: 'container',
+  libraryPath: 'library path',
 };
 
 export function fieldName(field: OutlierField): string {
   return isSpeed(field) ? SPEEDS[field].name : FIELD_NAMES[field];
 }
 
-/** These vary from GPU to GPU, so several are told as a range. */
-function isMeasured(field: OutlierField): boolean {
-  return isSpeed(field) || field === 'remappedRows';
+const UNITS: Partial<Record<OutlierField, string>> = { powerLimitW: ' W', idleTemperatureC: ' C' };
+const SETTINGS = new Set<OutlierField>([
+  'gpuCount',
+  'faultyGpus',
+  'powerLimitW',
+  'activeNvlinks',
+  'failedJobs',
+]);
+
+/** Rates and counters vary from GPU to GPU, so several are told as a range. */
+function isMeasured({ field, value }: Outlier): boolean {
+  return typeof value === 'number' && !SETTINGS.has(field);
 }
 
-function formatValues(field: OutlierField, values: Outlier['value'][]): string {
-  if (!isMeasured(field)) return `${values[0] ?? ''}${field === 'powerLimitW' ? ' W' : ''}`;
-  const sorted = values.map(Number).sort((a, b) => a - b);
-  const ends = new Set([sorted[0], sorted.at(-1)].map((value = 0) => formatRate(value)));
-  return [...ends].join(' to ') + (isSpeed(field) ? ` ${SPEEDS[field].unit}` : '');
+function formatValues(same: Group<Outlier>, side: 'value' | 'usual'): string {
+  const [first] = same;
+  const { field } = first;
+  const unit = isSpeed(field) ? ` ${SPEEDS[field].unit}` : (UNITS[field] ?? '');
+  if (!isMeasured(first)) return `${first[side]}${unit}`;
+  const sorted = same.map((each) => Number(each[side])).sort((a, b) => a - b);
+  const format = (value = 0) => (isSpeed(field) ? formatRate(value) : value.toLocaleString('en-US'));
+  return [...new Set([format(sorted[0]), format(sorted.at(-1))])].join(' to ') + unit;
 }
 
 /** Differences with the same key are told in one line. */
-function keyOf({ field, value, usual }: Outlier): string {
-  return isMeasured(field) ? field : `${field} ${value} ${usual}`;
+function keyOf(outlier: Outlier): string {
+  const { field, name, ports, value, usual } = outlier;
+  return [field, name, ports, ...(isMeasured(outlier) ? [] : [value, usual])].join(' ');
 }
 
 /** The word before the value that a node is compared with. */
@@ -50,23 +77,31 @@ type Against = 'usually' | 'was' | 'against';
 
 /** Tells differences that share a key. Up to `maxGpus` GPUs are named, and more are counted. */
 export function describeDifference(same: Group<Outlier>, against: Against, maxGpus = Infinity): string {
-  const [{ field, value, usual, summary = '' }] = same;
-  const gpus = same.flatMap(({ device }) => device?.replace(/^((?:GPU|MIG)-.{8}).*/, '$1') ?? []);
+  const [{ field, value, usual, summary = '', name, ports = [] }] = same;
+  const gpus = [...new Set(same.flatMap(({ device }) => device ?? []))].map((id) =>
+    id.replace(/^((?:GPU|MIG)-.{8}).*/, '$1'),
+  );
   const named = gpus.length > maxGpus ? counted(gpus.length, 'GPU') : gpus.join(', ');
   const where = named && ` on ${named}`;
   if (field === 'finding') {
     if (value !== NO_FINDING) return `${value}${where}: ${summary}`;
     return `${usual} ${against === 'was' ? 'has gone' : 'is only in the base report'}`;
   }
-  const [values, usuals] = [same.map((each) => each.value), same.map((each) => each.usual)];
-  return `${formatValues(field, values)}${where}, ${against} ${formatValues(field, usuals)}`;
+  const [own, others] = [formatValues(same, 'value'), `${against} ${formatValues(same, 'usual')}`];
+  if (field === 'portErrors') return `${name ?? ''} ${own} on ${ports.join(', ')}, ${others}`;
+  const detail = ports.length > 0 ? `see ${ports.join(', ')}` : summary;
+  return `${name ? `${name} ` : ''}${own}${where}, ${others}${detail && `; ${detail}`}`;
 }
+
+const countHosts = (nodes: ComparedNode[]) => new Set(nodes.map(({ host }) => host)).size;
 
 export interface AlikeGroup {
   nodes: Group<ComparedNode>;
   names: string[];
   /** What the nodes have in common, then why they are not ready or what they warn of. */
   description: string[];
+  /** Empty where they are ready. */
+  steps: string[];
 }
 
 export interface OddGroup {
@@ -76,6 +111,7 @@ export interface OddGroup {
   trouble: string;
   differences: Group<Outlier>[];
   against: Against;
+  steps: string[];
 }
 
 /** Two reports of one host are told apart by their files. */
@@ -84,12 +120,28 @@ export function nodeNamer(nodes: ComparedNode[]): (node: ComparedNode) => string
   return ({ host, source }) => (byHost.get(host)?.length === 1 ? host : `${host} (${source})`);
 }
 
+/** A host is named with its file only if its other reports are in another group. */
+function groupNamer(nodes: ComparedNode[]): (group: ComparedNode[]) => string[] {
+  const nameOf = nodeNamer(nodes);
+  const byHost = groupBy(nodes, ({ host }) => host);
+  return (group) =>
+    [...groupBy(group, ({ host }) => host)].flatMap(([host, own]) =>
+      own.length === byHost.get(host)?.length ? host : own.map(nameOf),
+    );
+}
+
+function stepFinder(comparison: DetailedComparison): (node: ComparedNode) => string[] {
+  const bySource = new Map(nextStepsOf(comparison).map(({ source, steps }) => [source, steps]));
+  return ({ source }) => bySource.get(source) ?? [];
+}
+
 function troubleOf({ verdict, summary }: ComparedNode): string {
   return verdict === 'ready' ? '' : summary;
 }
 
 /** Nodes that differ in the same ways are one group. Those that are not ready come first, then those with findings. */
-export function oddGroups({ nodes, outliers }: Comparison): OddGroup[] {
+export function oddGroups(comparison: DetailedComparison): OddGroup[] {
+  const { nodes, outliers } = comparison;
   const bySource = groupBy(outliers, ({ source }) => source);
   const outliersOf = ({ source }: ComparedNode) => bySource.get(source) ?? [];
   const rank = (node: ComparedNode) =>
@@ -98,61 +150,72 @@ export function oddGroups({ nodes, outliers }: Comparison): OddGroup[] {
   const groups = groupBy(odd, (node) =>
     [troubleOf(node), ...new Set(outliersOf(node).map(keyOf).sort())].join('\n'),
   );
-  const nameOf = nodeNamer(nodes);
+  const [namesOf, stepsOf] = [groupNamer(nodes), stepFinder(comparison)];
   return Array.from(groups.values(), (group) => ({
     nodes: group,
-    names: group.map(nameOf),
+    names: namesOf(group),
+    steps: stepsOf(group[0]),
     trouble: troubleOf(group[0]),
     differences: [...groupBy(group.flatMap(outliersOf), keyOf).values()],
-    against: nodes.length !== 2 ? 'usually' : nodes[0]?.host === group[0].host ? 'was' : 'against',
+    against: nodes.length !== 2 ? 'usually' : countHosts(nodes) === 1 ? 'was' : 'against',
   }));
 }
 
-export function alikeGroups({ nodes, outliers, reports }: DetailedComparison): AlikeGroup[] {
+export function alikeGroups(comparison: DetailedComparison): AlikeGroup[] {
+  const { nodes, outliers, reports } = comparison;
   const odd = new Set(outliers.map(({ source }) => source));
   const groups = groupBy(
     reports.filter(({ node }) => !odd.has(node.source)),
     ({ node }) => [node.gpuModel, node.verdict, node.level === 'passive', troubleOf(node)].join(),
   );
-  const nameOf = nodeNamer(nodes);
+  const [namesOf, stepsOf] = [groupNamer(nodes), stepFinder(comparison)];
   return Array.from(groups.values(), ([first, ...rest]) => {
     const { gpuModel, gpuCount, driver, verdict, level } = first.node;
     const group: Group<ComparedNode> = [first.node, ...rest.map(({ node }) => node)];
     const traits = [
-      `${counted(group.length, 'node')} ${verdict}${level === 'passive' ? ' (passive)' : ''}`,
+      `${counted(countHosts(group), 'node')} ${verdict}${level === 'passive' ? ' (passive)' : ''}`,
       gpuModel === null ? 'no known GPU' : `${gpuCount} x ${gpuModel}`,
       driver !== null && `driver ${driver}`,
     ];
-    const warnings = [first, ...rest].flatMap(({ findings }) => [
-      ...new Set(findings.filter(({ severity }) => severity === 'warn').map(({ code }) => code)),
-    ]);
+    const warnings = [first, ...rest].flatMap(({ node, findings }) =>
+      findings.filter(({ severity }) => severity === 'warn').map(({ code }) => ({ code, node })),
+    );
     const shared = Array.from(
-      groupBy(warnings, (code) => code),
-      ([code, holders]) => `${code} on ${counted(holders.length, 'node')}`,
+      groupBy(warnings, ({ code }) => code),
+      ([code, holders]) => `${code} on ${counted(countHosts(holders.map(({ node }) => node)), 'node')}`,
     );
     const description = [
       traits.filter(Boolean).join(', '),
       troubleOf(first.node),
       shared.length > 0 ? `Warnings: ${shared.join(', ')}` : '',
     ];
-    return { nodes: group, names: group.map(nameOf), description: description.filter(Boolean) };
+    return {
+      nodes: group,
+      names: namesOf(group),
+      steps: stepsOf(group[0]),
+      description: description.filter(Boolean),
+    };
   });
 }
 
-export function conclusionOf({ nodes, outliers, missing, unreadable }: Comparison): {
+export function conclusionOf({ nodes, outliers, missing, unreadable, reports }: DetailedComparison): {
   text: string;
-  isWell: boolean;
+  state: 'well' | 'warned' | 'troubled';
 } {
-  const odd = new Set(outliers.map(({ source }) => source)).size;
-  const notReady = nodes.filter(({ verdict }) => verdict !== 'ready').length;
+  const odd = new Set(outliers.map(({ host }) => host)).size;
+  const notReady = countHosts(nodes.filter(({ verdict }) => verdict !== 'ready'));
+  const warned = countHosts(reports.flatMap(({ node, findings }) => (findings.length > 0 ? node : [])));
+  const isTroubled = nodes.length === 0 || odd + notReady + missing.length + unreadable.length > 0;
   const parts = [
     odd > 0 ? `${odd} odd` : nodes.length > 0 && 'no differences',
     notReady > 0 && `${notReady} not ready`,
     missing.length > 0 && `${missing.length} missing`,
     unreadable.length > 0 && `${unreadable.length} unreadable`,
+    !isTroubled && warned > 0 && `${warned} with warnings`,
   ].filter(Boolean);
+  const hosts = countHosts(nodes);
   return {
-    text: `${counted(nodes.length, 'report')}: ${parts.join(', ')}`,
-    isWell: nodes.length > 0 && odd + notReady + missing.length + unreadable.length === 0,
+    text: `${counted(nodes.length, 'report')}${hosts < nodes.length ? ` of ${counted(hosts, 'node')}` : ''}: ${parts.join(', ')}`,
+    state: isTroubled ? 'troubled' : warned > 0 ? 'warned' : 'well',
   };
 }

@@ -11,11 +11,15 @@ function redactComparison(comparison: DetailedComparison): DetailedComparison {
     Array.from(new Set(comparison.nodes.map(({ host }) => host)), (host, place) => [host, place + 1]),
   );
   const bySource = groupBy(comparison.outliers, ({ source }) => source);
+  const [base] = comparison.reports;
+  const redactBase = redactorFor(base?.node.host ?? '', base?.identity ?? null, []);
   const redacted = comparison.reports.map((report, place) => {
     const { node, identity, gpus, lostGpus } = report;
     const outliers = bySource.get(node.source) ?? [];
     const redact = redactorFor(node.host, identity, [gpus.map(({ id }) => id), node.summary, outliers]);
-    const redactValue = (value: string | number) => (typeof value === 'string' ? redact(value) : value);
+    // A path that it is compared with may hold the names of the base report's machine.
+    const redactValue = (value: string | number) =>
+      typeof value === 'string' ? redactBase(redact(value)) : value;
     const addressOf = (device: string) =>
       [...gpus, ...lostGpus].find(({ id }) => id === device)?.pciBusId ?? redact(device);
     const names = { host: `node${hostNumbers.get(node.host) ?? ''}`, source: `report ${place + 1}` };
@@ -42,13 +46,14 @@ function redactComparison(comparison: DetailedComparison): DetailedComparison {
 /** A block to paste into a bug report, with nothing in it that names a machine, a user or a file. */
 export function renderComparisonMarkdown(original: DetailedComparison, verbose: boolean): string {
   const comparison = redactComparison(original);
-  const odd = oddGroups(comparison).flatMap(({ names, trouble, differences, against }) =>
+  const odd = oddGroups(comparison).flatMap(({ names, trouble, differences, against, steps }) =>
     [
       ...(trouble ? [['summary', trouble]] : []),
       ...differences.map((same) => [
         fieldName(same[0].field),
         describeDifference(same, against, verbose ? Infinity : 8),
       ]),
+      ...steps.map((step) => ['next', step]),
     ].map((cells, place) => [place === 0 ? foldHostList(names) : '', ...cells]),
   );
   const alike = alikeGroups(comparison).map(({ names, description }) => [

@@ -1,13 +1,14 @@
 // A comparison on a terminal.
 import type { DetailedComparison } from '../compare/detailed-comparison';
 import { foldHostList } from '../compare/host-list';
+import { hostsToExclude } from '../compare/next-steps';
 import { printable } from '../model/printable';
 import { counted } from '../model/units';
 import { alikeGroups, conclusionOf, describeDifference, fieldName, oddGroups } from './comparison-groups';
 import type { Colour, Terminal } from './terminal';
 
-/** What keeps a sweep of any size to about one screen. */
-const BRIEF = { oddLines: 20, groups: 6, unreadable: 4, hostLines: 2, gpus: 2 };
+/** What keeps a sweep of any size to a screen or two. */
+const BRIEF = { oddLines: 20, groups: 6, unreadable: 4, hostLines: 2, gpus: 2, steps: 2 };
 const TAG_WIDTH = 9;
 const INDENT = ' '.repeat(TAG_WIDTH);
 
@@ -33,30 +34,35 @@ export function renderComparison(
   const hostLines = (hosts: string[], lead: string) => wrapHosts(hosts, lead, width, limits?.hostLines);
   const more = (count: number, noun: string) =>
     count > 0 ? [INDENT + paint('dim', `and ${counted(count, `more ${noun}`)}: see --verbose`)] : [];
+  const labelled = (label: string, text: string) => wrap(text, `${INDENT}${label.padEnd(13)} `);
+  const stepLines = (steps: string[]) =>
+    steps.slice(0, limits?.steps).flatMap((step) => labelled('next', step));
 
   const alike = alikeGroups(comparison);
   const word = nodes.length === 2 && outliers.length > 0 ? 'BASE' : 'ALIKE';
   const lines = alike
     .slice(0, limits?.groups)
-    .flatMap(({ nodes: [{ verdict }], names, description }) => [
+    .flatMap(({ nodes: [{ verdict }], names, description, steps }) => [
       ...hostLines(names, tag(verdict === 'ready' ? 'green' : 'red', word)),
       ...description.flatMap((line) => wrap(line, INDENT)),
+      ...stepLines(steps),
     ]);
   lines.push(...more(alike.slice(limits?.groups ?? Infinity).flatMap(({ names }) => names).length, 'node'));
 
   let room = limits?.oddLines ?? Infinity;
   const untold: string[][] = [];
-  for (const { names, trouble, differences, against } of oddGroups(comparison)) {
+  for (const { names, trouble, differences, against, steps } of oddGroups(comparison)) {
     const block = [
       ...hostLines(names, tag('yellow', 'ODD')),
       ...(trouble ? wrap(trouble, INDENT) : []),
       ...differences.flatMap((same) =>
-        wrap(describeDifference(same, against, limits?.gpus), INDENT + fieldName(same[0].field).padEnd(14)),
+        labelled(fieldName(same[0].field), describeDifference(same, against, limits?.gpus)),
       ),
+      ...stepLines(steps),
     ];
     if (room > 0) lines.push(...block);
     else untold.push(names);
-    room -= block.length;
+    room -= block.length - stepLines(steps).length;
   }
   lines.push(...more(untold.flat().length, 'odd node'));
   if (untold.length > 0) lines.push(...hostLines(untold.flat(), INDENT));
@@ -64,7 +70,17 @@ export function renderComparison(
   if (missing.length > 0) lines.push(...hostLines(missing, tag('red', 'MISSING')));
   const named = unreadable.slice(0, limits?.unreadable);
   lines.push(...named.flatMap(({ source, reason }) => wrap(`${source}: ${reason}`, tag('red', 'UNREAD'))));
-  const { text, isWell } = conclusionOf(comparison);
-  lines.push(...more(unreadable.length - named.length, 'file'), '', paint(isWell ? 'green' : 'bold', text));
+  const { text, state } = conclusionOf(comparison);
+  lines.push(
+    ...more(unreadable.length - named.length, 'file'),
+    '',
+    paint(state === 'well' ? 'green' : 'bold', text),
+  );
   return `${lines.join('\n')}\n`;
+}
+
+/** The list stays whole and on one line, so that it can be copied. */
+export function renderExclusion(comparison: DetailedComparison): string {
+  const hosts = hostsToExclude(comparison);
+  return hosts.length > 0 ? `Nodes to exclude: ${printable(foldHostList(hosts))}\n` : '';
 }

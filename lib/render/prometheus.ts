@@ -1,13 +1,6 @@
 import { isLost } from '../model/machine';
 import { printable } from '../model/printable';
-import {
-  CHECK_STATUSES,
-  DEVICE_STATES,
-  VERDICTS,
-  type Device,
-  type Report,
-  type Speeds,
-} from '../model/report';
+import { DEVICE_STATES, VERDICTS, type Device, type Report, type Speeds } from '../model/report';
 import { jobOf } from '../supervise/job-report';
 
 type Labels = Record<string, string | null>;
@@ -105,9 +98,7 @@ export function renderPrometheus(report: Report): string {
     gauge(
       'check_status',
       '1 for the status that a check ended with.',
-      report.checks.flatMap(({ id, device, status }) =>
-        oneOf('status', CHECK_STATUSES, status, { check: id, gpu: device }),
-      ),
+      report.checks.map(({ id, device, status }) => [{ check: id, gpu: device, status }, 1]),
     ),
     gauge(
       'findings',

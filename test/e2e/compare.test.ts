@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execute } from '../support/commands';
+import { fleetOf } from '../support/reports';
 import { scratchFolder } from '../support/scratch';
 import { CLI, doctor } from '../support/simulate';
 
@@ -61,6 +62,14 @@ test('prints one format and writes another, with the same exit code', async () =
   const { status, stdout } = await compare(['.', '--format', 'markdown', '--output', `html=${page}`]);
   expect([status, stdout]).toEqual([1, expect.stringMatching(/^### gpu-doctor compare: 4 reports: 2 odd/)]);
   expect(readFileSync(page, 'utf8')).toMatch(/^<!doctype html>.*Odd nodes.*n3/s);
+});
+
+test('nodes that are all broken alike exit 1, and are all excluded', async () => {
+  const broken = fleetOf(3, {}, { verdict: 'not-ready' });
+  expect(await compare(['-'], JSON.stringify(broken))).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/\nNodes to exclude: n\[001-003\]\n$/),
+  });
 });
 
 test('reads standard input', async () => {

@@ -105,6 +105,15 @@ test('500 nodes take a few screens, with the odd ones first and every cell large
   expect(height).toBeLessThan(3200);
 });
 
+test('a frame holds each name with its own strip, and a host list breaks only at commas', async () => {
+  await browser.open(pathOf('fleet'), { width: 390 });
+  const found = await browser.evaluate(`({
+    frames: [...new Set([...document.querySelectorAll('.node')].map((each) => getComputedStyle(each).borderRightWidth))],
+    lines: Math.max(...[...document.querySelectorAll('.hosts')].map((each) => Math.round(each.offsetHeight / 20))),
+  })`);
+  expect(found).toEqual({ frames: ['1px'], lines: 1 });
+});
+
 test.each(['marked node', 'marked fleet'])('names stay text on the page of a %s', async (name) => {
   await browser.open(pathOf(name));
   expect(await browser.evaluate(`document.querySelectorAll('img, script, [onerror]').length`)).toBe(0);

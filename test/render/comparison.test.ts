@@ -21,10 +21,17 @@ ODD      n311
          The GPU has fallen off the bus
          verdict       not-ready, usually ready
          GPU count     7, usually 8
+         next          follow the fix in the node's report, which
+                       \`gpu-doctor show FILE\` prints
+         next          check that the node was given all its GPUs, and that
+                       \`lspci -d 10de:\` lists them
 ODD      n[017-019]
          driver        535.183.01, usually 550.54.15
+         next          install the same driver as on the other nodes
 ODD      n204
          host to GPU   24.1 GB/s on GPU-32303402, usually 51 GB/s
+         next          run \`gpu-doctor --level deep\` on the idle node, and show
+                       the vendor both reports if it is slow again
 MISSING  n[499-500]
 UNREAD   reports[498]: it is not a report of \`gpu-doctor --json\`
 
@@ -40,24 +47,25 @@ test('two reports of one host read as before and after', async () => {
          1 node ready, 8 x Simulated H100, driver 535.183.01
 ODD      n1 (reports[1])
          driver        550.54.15, was 535.183.01
+         next          check that the difference is meant
 
-2 reports: 1 odd
+2 reports of 1 node: 1 odd
 `,
   );
 });
 
 test('nodes that all fail alike do not look well', async () => {
   expect(await text(fleetOf(3, {}, { verdict: 'not-ready', summary: 'No driver' }))).toMatch(
-    /3 nodes not-ready.*\n +No driver\n\n3 reports: no differences, 3 not ready\n$/,
+    /3 nodes not-ready.*\n +No driver\n +next .*\n.*\n\n3 reports: no differences, 3 not ready\n$/,
   );
 });
 
-test('500 nodes with long names and many differences fit a screen, and --verbose tells all', async () => {
+test('500 nodes with long names and many differences fit two screens, and --verbose tells all', async () => {
   const fleet = Array.from({ length: 500 }, (_, place) =>
     reportOf(`gke-pool-${(place * 7919).toString(36)}x`, place % 5 ? {} : { host: { kernel: `5.${place}` } }),
   );
   const lines = (await text(fleet)).split('\n');
-  expect(lines.length).toBeLessThanOrEqual(30);
+  expect(lines.length).toBeLessThanOrEqual(40);
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(80);
   expect(lines).toContain('         and 90 more odd nodes: see --verbose');
   expect((await text(fleet, {}, true)).match(/^ODD/gm)).toHaveLength(100);
@@ -81,6 +89,8 @@ test('a warning is shown on the node that has it, and one that all share is coun
          Warnings: shm-too-small on 2 nodes
 ODD      n002
          finding       ecc-errors: Many corrected errors
+         next          follow the fix in the node's report, which
+                       \`gpu-doctor show FILE\` prints
 
 3 reports: 1 odd
 `,

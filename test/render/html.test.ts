@@ -47,7 +47,7 @@ describe("a node's page", () => {
     const words = wordsOf(renderNodePage(reportOf('n1', { gpus: 1, gpu, verdict: 'not-ready', findings })));
     for (const expected of ['NOT READY', '2026-01-02 03:04 UTC', '1650123456789', 'It broke', 'A fact'])
       expect(words).toContain(expected);
-    expect(words).toMatch(/1200 +of 2600 +below the floor of 1950/);
+    expect(words).toMatch(/1200 +\(expected 2600\) +below the floor of 1950/);
   });
 });
 

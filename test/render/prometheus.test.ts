@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { renderPrometheus } from '../../lib/render/prometheus';
 import { findingOf, gpuOf, reportOf } from '../support/reports';
 import { describeIf } from '../support/requires';
+import { scratchFolder } from '../support/scratch';
 
 const PROMTOOL = '.cache/daemons/usr/bin/promtool';
 const { id } = gpuOf('n1', 0);
@@ -43,6 +45,44 @@ describeIf(existsSync(PROMTOOL), 'scripts/install/schedulers.sh')('promtool', ()
       stderr: '',
     });
   });
+
+  const findings = (changes) => ({ findings: [findingOf('a-code', changes)] });
+  const notReady = (changes) => ({ verdict: 'not-ready', ...findings(changes) });
+  test.each([
+    [null, {}],
+    [null, findings({ severity: 'warn', blame: 'environment' })],
+    ['GpuFault', notReady({})],
+    ['GpuNodeNotReady', notReady({ blame: 'environment' })],
+    ['GpuWarning', findings({ severity: 'warn' })],
+    ['GpuCountFell', { gpus: 7 }],
+    ['GpuCheckStopped', { startedAt: new Date(0).toISOString() }],
+  ])('raises %s, and no other alert, for %j', (alert, changes) => {
+    // The node is healthy for ten minutes of promtool's clock, which starts in 1970, and changed for fifty.
+    const [before, after] = [{}, changes].map((each) => {
+      const report = reportOf('n1', { startedAt: '1970-01-01T00:55:00.000Z', ...each });
+      const samples = renderPrometheus(report).matchAll(/^(gpu.*) (\S+)$/gm);
+      return new Map(Array.from(samples, ([, series, value]) => [series, value]));
+    });
+    const input_series = Array.from(after, ([series, value]) => ({
+      series,
+      values: `${before.get(series) ?? '_'}x10 ${value}x50`,
+    }));
+    const exp_samples = alert ? [{ labels: `{alertname="${alert}"}`, value: 1 }] : [];
+    const expr = 'count by (alertname) (ALERTS{alertstate="firing"})';
+    const tests = [
+      { interval: '1m', input_series, promql_expr_test: [{ expr, eval_time: '1h', exp_samples }] },
+    ];
+    const file = join(scratchFolder(), 'alerts.json');
+    writeFileSync(file, JSON.stringify({ rule_files: [resolve('examples/prometheus/alerts.yaml')], tests }));
+    expect(spawnSync(PROMTOOL, ['test', 'rules', file], { encoding: 'utf8' })).toMatchObject({
+      status: 0,
+      stderr: '',
+    });
+  });
+});
+
+test('a check has one series', () => {
+  expect(renderPrometheus(failed).match(/^gpu_doctor_check_status/gm)).toHaveLength(1);
 });
 
 test('a label holds no control character, and compute rates have a metric of their own', () => {

@@ -1,14 +1,11 @@
 // Unused ports are normally down and healthy ones count a few errors, so the ports are only described here.
 // Whether they are odd is for `compare` to say.
-import type { RdmaFacts, RdmaPort } from '../../model/facts/rdma';
+import { DEFAULT_MEMLOCK_BYTES, type RdmaFacts, type RdmaPort } from '../../model/facts/rdma';
 import { groupBy } from '../../model/group-by';
 import { describeFailure } from '../../model/outcome';
-import { formatBytes, MiB } from '../../model/units';
+import { formatBytes } from '../../model/units';
 import { finding, type KnownFinding } from '../../problems/finding';
 import { judged, notApplicable, unreadable, type Check } from '../check';
-
-/** Linux's default since 5.16. NCCL pins a buffer of 4 MiB for each channel and direction, so it needs more. */
-const DEFAULT_MEMLOCK_BYTES = 8 * MiB;
 
 const KINDS: Record<string, string> = { InfiniBand: 'InfiniBand', Ethernet: 'RoCE' };
 

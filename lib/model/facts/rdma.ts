@@ -1,5 +1,6 @@
 // InfiniBand and RoCE, which carry a job's traffic between nodes.
 import type { Failure } from '../outcome';
+import { MiB } from '../units';
 
 /** One port of an adapter, in the kernel's words. Null stands for what could not be read. */
 export interface RdmaPort {
@@ -17,6 +18,9 @@ export interface RdmaPort {
   /** The link's error counters by their names in sysfs, since they were last reset. Healthy ports have a few. */
   errors: Record<string, number>;
 }
+
+/** Linux's default since 5.16. NCCL pins a buffer of 4 MiB for each channel and direction, so it needs more. */
+export const DEFAULT_MEMLOCK_BYTES = 8 * MiB;
 
 export interface MemlockLimit {
   /** The soft limit, `ulimit -l`. Null when there is none. */

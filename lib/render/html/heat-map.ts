@@ -20,6 +20,8 @@ const SHADES = [
 const MAX_CELLS_IN_LINE = 16;
 const CELL_PX = 17;
 const CHARACTER_PX = 7.5;
+/** A node's frame, its padding, and the gap between its name and its cells. */
+const FRAME_PX = 12;
 const MAX_NAME_LENGTH = 44;
 
 interface Shortfall {
@@ -116,7 +118,9 @@ export function heatMap(
     );
   const cells = largest(({ gpus, lostGpus }) => gpus.length + lostGpus.length, MAX_CELLS_IN_LINE);
   const width =
-    cells * CELL_PX + (largest(({ node }) => nameOf(node).length, MAX_NAME_LENGTH) + 3) * CHARACTER_PX;
+    FRAME_PX +
+    cells * CELL_PX +
+    (largest(({ node }) => nameOf(node).length, MAX_NAME_LENGTH) + 2) * CHARACTER_PX;
   const block = (among: SavedReport[]) =>
     among.length > 0 &&
     markup`<div class="map" style="--cells: ${cells}; --node-width: min(100%, ${width}px)">${among.map(row)}</div>`;
@@ -124,7 +128,7 @@ export function heatMap(
   const bySource = groupBy(reports, ({ node }) => node.source);
   return [
     note(
-      'Each cell is a GPU, in the order of the PCI addresses. Its shade compares its worst speed with the median of its model.',
+      'Each frame is a node, and each cell a GPU, in the order of the PCI addresses. Its shade compares its worst speed with the median of its model.',
     ),
     legend(),
     block(oddNodes.flatMap(({ source }) => bySource.get(source) ?? [])),

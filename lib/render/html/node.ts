@@ -9,6 +9,7 @@ import { jobOf } from '../../supervise/job-report';
 import { BLAME_WORDS } from '../finding';
 import { groupFindings, namesOf } from '../finding-groups';
 import { setupOf, variablesOf } from '../setup';
+import { counterTable, portTable } from './counters';
 import { loadCharts } from './load-charts';
 import { markup, section, table, withCommands, type Content } from './markup';
 import { badge, formatDate, page, type Tone } from './page';
@@ -104,6 +105,8 @@ export function renderNodePage(report: Report): string {
       groupFindings(report, true).map(({ finding, where }) => findingBlock(finding, where)),
     ),
     section('GPUs', [gpuTable(report)]),
+    section('Error counters', counterTable(report)),
+    section('InfiniBand and RoCE ports', portTable(report)),
     section('Measured and expected speeds', speedTable(report.devices)),
     section('Copies between GPUs', peerMatrix(report)),
     section('Under load', loadCharts(report.devices)),

@@ -23,7 +23,7 @@ function speedCell(rate: number | undefined, expectation: ExpectedSpeed | null |
   const { expected, floor } = expectation;
   const measured = rate < floor ? badge('warning', formatRate(rate)) : formatRate(rate);
   const belowFloor = rate < floor && markup`<small>below the floor of ${formatRate(floor)}</small>`;
-  return markup`${measured} <span class="note">of ${formatRate(expected)}</span>${gauge(rate, expectation)}${belowFloor}`;
+  return markup`${measured} <span class="note">(expected ${formatRate(expected)})</span>${gauge(rate, expectation)}${belowFloor}`;
 }
 
 export function speedTable(devices: Device[]): Content[] {

@@ -41,15 +41,16 @@ tr, article, .node { break-inside: avoid; }
 .matrix { width: auto; } .matrix td, .matrix thead th { text-align: right; }
 .charts { table-layout: fixed; min-width: 36rem; } .charts th:first-child { width: 7rem; }
 .setup th { width: 9rem; }
-.odd tbody th { width: 22%; overflow-wrap: anywhere; } .odd dl { margin: 0; grid-template-columns: 7.5rem minmax(0, 1fr); }
+.odd tbody th { width: 22%; min-width: 9rem; overflow-wrap: anywhere; } .odd dl { margin: 0; grid-template-columns: 7.5rem minmax(0, 1fr); }
+.hosts { display: inline-block; max-width: 100%; }
 svg { display: block; width: 100%; }
 .chart { height: 2.6rem; background: var(--panel); }
 .chart polyline { fill: none; stroke: var(--line); stroke-width: 1.6; stroke-linecap: round; vector-effect: non-scaling-stroke; }
 .gauge { max-width: 8rem; height: 0.55rem; margin: 0.15rem 0; }
 .gauge .track { fill: var(--rule); } .gauge .measured { fill: var(--line); } .gauge .floor { fill: var(--text); }
-.map { display: grid; grid-template-columns: repeat(auto-fill, minmax(var(--node-width), 1fr)); gap: 2px 1rem; margin-top: 0.6rem; }
-.node { display: flex; gap: 4px; align-items: baseline; font-size: 12px; line-height: 16px; }
-.node .name { flex: 1; min-width: 0; overflow-wrap: anywhere; }
+.map { display: grid; grid-template-columns: repeat(auto-fill, minmax(var(--node-width), 1fr)); gap: 3px 12px; margin-top: 0.6rem; }
+.node { display: flex; gap: 4px; align-items: center; padding: 1px 1px 1px 4px; border: 1px solid var(--rule); border-radius: 3px; font-size: 12px; line-height: 16px; }
+.node .name { flex: 1; min-width: 0; overflow-wrap: anywhere; text-align: right; }
 .node .badge { white-space: normal; }
 .cells { display: grid; grid-template-columns: repeat(var(--cells), 16px); gap: 1px; }
 .cell { display: inline-block; width: 16px; height: 16px; color: var(--text); font: 700 12px/16px system-ui, sans-serif; text-align: center; vertical-align: top; }
@@ -59,6 +60,12 @@ svg { display: block; width: 100%; }
 .cell.bad { background: var(--bad); color: var(--page); }
 .cell.warning { box-shadow: inset 0 0 0 2px var(--warning); }
 .legend { display: flex; flex-wrap: wrap; gap: 0.2rem 1rem; }
+@media screen and (max-width: 40rem) {
+  .verdict .badge { display: block; }
+  .odd thead { display: none; } .odd, .odd tbody, .odd tr, .odd td { display: block; }
+  .odd tbody th { display: block; width: auto; padding-bottom: 0; border: 0; }
+  .odd dl { grid-template-columns: 5.5rem minmax(0, 1fr); }
+}
 @media print {
   body { max-width: none; padding: 0; font-size: 10px; }
   .table { overflow: visible; }
