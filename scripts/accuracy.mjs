@@ -1,6 +1,7 @@
 // Scores `explain` on the public logs that test/accuracy lists, which it reads from local clones.
-// Usage: npm run accuracy -- CLONES [development|held-out] [--misses]
+// Usage: npm run accuracy -- CLONES [development|held-out|reports] [--misses]
 // The clone of OWNER/NAME is CLONES/OWNER+NAME, or the folder `repo` inside that.
+// The output that its issue N quotes is CLONES/issues/OWNER+NAME+N.txt.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,7 +14,7 @@ const { values, positionals } = parseArgs({
 });
 const [clones, list = 'development'] = positionals;
 if (clones === undefined)
-  throw new Error('Usage: npm run accuracy -- CLONES [development|held-out] [--misses]');
+  throw new Error('Usage: npm run accuracy -- CLONES [development|held-out|reports] [--misses]');
 
 function readBlob({ repo, blob }) {
   const folder = join(clones, repo.replace('/', '+'));
@@ -22,6 +23,11 @@ function readBlob({ repo, blob }) {
     maxBuffer: 2 ** 30,
   });
   return status === 0 ? stdout : null;
+}
+
+function readIssue({ repo, issue }) {
+  const file = join(clones, 'issues', `${repo.replace('/', '+')}+${issue}.txt`);
+  return existsSync(file) ? readFileSync(file) : null;
 }
 
 /** A log without a labelled cause is right when nothing in it is called a failure. */
@@ -43,7 +49,7 @@ for (const entry of lines.map((line) => JSON.parse(line))) {
     'only as a warning': 0,
     'not cloned': 0,
   });
-  const bytes = readBlob(entry);
+  const bytes = entry.issue ? readIssue(entry) : readBlob(entry);
   if (bytes === null) {
     tally['not cloned']++;
     continue;
@@ -58,9 +64,8 @@ for (const entry of lines.map((line) => JSON.parse(line))) {
     const answer = first
       ? `${first.severity} ${first.code} at line ${first.line}: ${first.evidence[0]}`
       : 'nothing';
-    console.log(
-      `${entry.blob.slice(0, 7)} ${entry.path}: expected ${entry.codes?.join(' or ') || 'no failure'}, got ${answer}`,
-    );
+    const name = entry.issue ? `${entry.repo}#${entry.issue}` : `${entry.blob.slice(0, 7)} ${entry.path}`;
+    console.log(`${name}: expected ${entry.codes?.join(' or ') || 'no failure'}, got ${answer}`);
   }
 }
 console.table(tallies);
