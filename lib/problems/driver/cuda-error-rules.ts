@@ -15,6 +15,8 @@ const HOST_ERROR =
 const NOT_ITS_FAILURE = new RegExp(`${HOST_ERROR.source}|${SPARE_ALLOCATION.source}`);
 const WHILE_STARTING =
   /cuInit|(?<![a-z])init|Initiali[sz]|Get_?Device_?Count|device_count|Set_?Device|is_available|capable device|number of CUDA|gpu_info|create (?:a )?CUDA context/i;
+/** A program that waits for its kernels has already started CUDA. */
+const WAITING_FOR_KERNELS = /(?:\bsync\b|Synchronize).{0,160}(?:unknown error|ERROR_UNKNOWN|ErrorUnknown)/;
 
 /** The runtime's own numbers before CUDA 10.1, where they have not been given out again. */
 const OLD_NUMBERS = { 30: 999, 38: 100, 39: 214, 48: 209, 59: 710, 73: 715, 74: 716, 77: 700 };
@@ -81,7 +83,7 @@ function rulesOf(error: CudaError): Rule[] {
       return [plain, { ...pattern, code: 'fork-after-cuda-init', given: 'forked', barring: 'spawned' }];
     if (number !== 999) return [plain];
     return [
-      { ...plain, near: WHILE_STARTING },
+      { ...plain, near: WHILE_STARTING, notNear: WAITING_FOR_KERNELS },
       { ...pattern, ...meaningOf({ ...error, code: 'driver-call-failed' }) },
     ];
   });

@@ -185,6 +185,7 @@ export const STARTUP_RULES: Rule[] = [
       'half precision evaluation (`--fp16_full_eval`) can only be used on CUDA',
       'mixed precision requires a GPU',
       'No NVENC capable devices found',
+      'No OpenCL-compatible or CUDA-compatible platform found',
       'No visible GPU is found for XGBoost',
       'Torch is not able to use GPU',
       'no platforms that are instances of gpu are present',

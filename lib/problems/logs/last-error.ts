@@ -15,7 +15,7 @@ const LINES_AFTER_A_LOGGED_ERROR = 2;
 /** A warning this close before the error is taken for its cause. */
 const WARNING_BYTES = 8 * 1024;
 
-const NAMES = String.raw`CUDA|[Cc]uda|GPUs?|gpu|NVIDIA|[Nn]vidia|NCCL|NVML|NVRTC|NVENC|NVDEC|NVSHMEM|CUTLASS|TensorRT|OptiX|Vulkan|EGL|PhysX|PTX|ptxas|nvcc|OpenACC`;
+const NAMES = String.raw`CUDA|[Cc]uda|GPUs?|gpu|NVIDIA|[Nn]vidia|NCCL|NVML|NVRTC|NVENC|NVDEC|NVSHMEM|CUTLASS|TensorRT|OptiX|Vulkan|EGL|PhysX|PTX|ptxas|nvcc|OpenACC|OpenCL|libcuda(?:rt)?`;
 const CALLS = String.raw`(?:cu|cuda|cublas|cudnn|cufft|cusolver|cusparse|curand|nccl|nvml|nvrtc|optix|vk|egl)[A-Z]\w{2,}|(?:CUDA|CUBLAS|CUDNN|CUFFT|CUSOLVER|CUSPARSE|CURAND|CUPTI|NVJPEG|OPTIX|VK)_(?:ERROR|STATUS)_\w+`;
 /** Not as part of a path, an option, a host's name, a quoted name or a tensor's device. */
 const COMPONENT = new RegExp(String.raw`(?<![\w/\\.'"=-])(?:(?:${NAMES})(?![\w/\\'"=-]|[.:]\w)|${CALLS})`);

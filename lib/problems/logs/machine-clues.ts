@@ -25,7 +25,7 @@ export const MACHINE_SIGNS: Record<MachineClue, Sign> = {
     phrases: ['C:\\Users', 'C:\\Program Files', 'Lib\\site-packages', 'WinError', 'Windows 10', 'Windows 11'],
     // In JSON, `T:\n` is the end of a line and no drive.
     pattern:
-      /(?<![\w\\])[A-Za-z]:\\+(?![nrt](?![a-z]{2})|u[\da-f]{4}|n[a-z]+ )[\w .-]+\\|\b[Ll]ib\\+site-packages|\w\.dll\b|WinError|\b(?:OS|[Ss]ystem|[Pp]latform)\W{1,6}(?:Microsoft )?Windows[ -]1[01]/,
+      /(?<![\w\\])[A-Za-z]:\\+(?![nrt](?![a-z]{2})|u[\da-f]{4}|n[a-z]+ )[\w .-]+\\|\b[C-F]:\/(?:Users|Program Files)\/|\b[Ll]ib\\+site-packages|\w\.dll\b|WinError|\b(?:OS|[Ss]ystem|[Pp]latform)\W{1,6}(?:Microsoft )?Windows[ -]1[01]/,
   },
   macos: {
     phrases: ['File /Users', 'opt/homebrew', 'Python.framework', 'macOS', 'Darwin Kernel'],

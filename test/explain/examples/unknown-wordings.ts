@@ -39,6 +39,7 @@ export const WORDINGS: [log: string, first: string | null, says?: RegExp, neverS
   ['File "/mnt/c/Users/a/x.py"\nTorch not compiled with CUDA enabled', 'fail cpu-only-build', /CUDA build/, /Mac/],
   [`File "C:\\Users\\a\\x.py"\n${GAP}\nCUDA error: unspecified launch failure`, 'fail kernel-fault', /Event Viewer/, /dmesg/],
   [String.raw`"def f() -> T:\n  return\n CUDA error: unspecified launch failure"`, 'fail kernel-fault', /dmesg/, /Event Viewer/],
+  ['Initialization: 1s\ncheck with sync failed at C:/Users/a/match.cu:13 : unknown error', 'fail driver-call-failed', /Event Viewer/, /rmmod|reboot/],
   [`GeForce GTX 1080\n${GAP}\nno kernel image is available`, 'fail no-kernel-image', /CUDA 12\.6 or older/],
   [`GeForce RTX 5090\n${GAP}\nno kernel image is available`, 'fail no-kernel-image', /CUDA 12\.8 or newer/],
   ['NVIDIA A100\n[Error] [gpu.foundation.plugin] VkResult: ERROR_DEVICE_LOST', 'fail vulkan-device-lost', /RT cores/],
