@@ -21,7 +21,7 @@ const EXAMPLES = [
   ...GENERIC_MESSAGES.map(([, words]) => `ERROR: ${words}`),
   ...[...JOB_LINES, ...PLACES].map(([, lines]) => lines.join('\n')),
   ...WORDINGS.map(([log]) => log),
-  'kubectl apptainer srun: podman Error response from daemon ==NVSMI LOG==',
+  'kubectl apptainer srun: error podman Error response from daemon ==NVSMI LOG==',
   ...WHOLE_LOGS.map(({ lines }) => lines.join('\n')),
 ];
 

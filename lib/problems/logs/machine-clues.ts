@@ -3,7 +3,7 @@ import type { MachineClue, Rule } from './rule';
 import { combinations } from './wordings';
 
 interface Sign {
-  /** These lead the scan to a line anywhere in the log. */
+  /** These lead the scan to a line anywhere in the log. It slows down for any whose letters occur in common words. */
   phrases: readonly string[];
   /** This decides. */
   pattern: RegExp;
@@ -16,7 +16,7 @@ const OLD_TESLA = 'M40 M60 P4 P40 P100 V100';
 
 export const MACHINE_SIGNS: Record<MachineClue, Sign> = {
   wsl: {
-    phrases: ['WSL', 'WSL 2', 'microsoft-standard', 'mnt/c', 'mnt/d'],
+    phrases: ['lib/wsl', 'WSL 2', 'WSL environment', 'WSL is detected', 'microsoft-standard', 'mnt/c/Users'],
     // Ollama searches WSL's folders on any Linux, with a wildcard.
     pattern:
       /\/usr\/lib\/wsl\/(?!\S*\*)|-microsoft-standard|\/mnt\/[c-e]\/Users\/|WSL (?:environment |is )detected|(?<!\b(?:[Nn]ot?|[Ii]f|or|[Ff]or|unless)\b.{0,30}|\[ \] .{0,30})\bWSL ?2\b/,
@@ -33,7 +33,17 @@ export const MACHINE_SIGNS: Record<MachineClue, Sign> = {
       /File\W{1,4}\/Users\/|(?<![\w:])\/Users\/\S+\/site-packages\/|\/opt\/homebrew\/\S*python|Python\.framework\/|\bmacOS-\d|\bOS\W{1,6}macOS|Darwin Kernel/,
   },
   jetson: {
-    phrases: ['tegra', 'Jetson', 'JetPack', 'Orin', 'Xavier', 'NvRmMemInit', 'NvMapMemAllocInternalTagged'],
+    phrases: [
+      'tegra',
+      'Jetson',
+      'JetPack',
+      'Device 0: Orin',
+      'name Orin',
+      'nvgpu',
+      'Xavier',
+      'NvRmMemInit',
+      'NvMapMemAllocInternalTagged',
+    ],
     pattern:
       /\d-tegra\b|nv_tegra_release|\bJetson (?:AGX|Orin|Nano|Xavier|TX|Thor)|\bJet[Pp]ack:? \d|(?:[Dd]evice \d+:|name[=:]|GPU \d+:) ?"?(?:Orin|Xavier|NVIDIA Tegra)|\bOrin \(nvgpu\)|NvRmMemInit|NvMapMemAlloc/,
   },
@@ -53,7 +63,10 @@ export const MACHINE_SIGNS: Record<MachineClue, Sign> = {
     phrases: ['Error response from daemon', 'nvidia-container-cli'],
     pattern: /\bdocker: |Error response from daemon|nvidia-container-cli/,
   },
-  slurm: { phrases: ['slurmstepd', 'srun', 'SLURM_JOB_ID'], pattern: /\bslurmstepd\b|\bsrun: |\bSLURM_/ },
+  slurm: {
+    phrases: ['slurmstepd', 'srun: error', 'srun: job', 'SLURM_JOB_ID'],
+    pattern: /\bslurmstepd\b|\bsrun: |\bSLURM_/,
+  },
   physx: {
     phrases: ['PhysX', 'libPhysXGpu_64', 'isaacgym', 'isaaclab', 'mani_skill'],
     // NVIDIA's Windows driver puts a folder of that name on every PATH.
