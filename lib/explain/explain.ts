@@ -1,9 +1,11 @@
 import { inspect, types } from 'node:util';
-import { textOfStream, utf8Chunks, type Chunks } from '../input/text';
+import { bytesOfStream, textOfStream, utf8Chunks, type Chunks } from '../input/text';
 import { isFailure } from '../model/finding';
 import { counted, MiB } from '../model/units';
 import { contentOf } from './file-formats';
 import { findingsOf, type JobFacts, type LogFinding } from './findings';
+import { readDump, type Dump } from './flight-recorder/dump';
+import { notesOnDumps } from './flight-recorder/findings';
 import type { ExplainedJob } from './jobs/job';
 import { jobNamedBy } from './jobs/names';
 import { readAccounts, type Account } from './jobs/sacct';
@@ -34,9 +36,11 @@ export interface Explanation {
 /** A log, or else a file that tells of jobs and is then empty as a log. */
 export interface Input extends ScannedLog {
   accounts?: Account[];
+  dump?: Dump;
   savedRun?: SavedRun | undefined;
 }
 
+const LARGEST_DUMP_BYTES = 64 * MiB;
 const LARGEST_RECORDS_BYTES = 256 * MiB;
 const SLICE_LENGTH = 1 << 20;
 
@@ -70,6 +74,11 @@ export async function scanLog(log: Log, { file, signal }: ExplainOptions = {}): 
   }
   const source = untilAborted(utf8Chunks(chunksOf(log)));
   const content = await contentOf(source, file);
+  if (content.kind === 'dump')
+    return {
+      ...scanner.end(file ?? null),
+      dump: readDump(await bytesOfStream(content.chunks, LARGEST_DUMP_BYTES), file),
+    };
   if (content.kind === 'own-report' || content.kind === 'accounting') {
     const text = await textOfStream(content.chunks, LARGEST_RECORDS_BYTES);
     const empty = scanner.end(file ?? null);
@@ -109,7 +118,7 @@ function notesOn(log: Input): string[] {
 }
 
 export function explanationOf(logs: readonly Input[], job: JobFacts = {}): Explanation {
-  const notes = logs.flatMap(notesOn).sort();
+  const notes = [...logs.flatMap(notesOn), ...notesOnDumps(logs)].sort();
   if (notes.length === 0 && !logs.some(holdsText))
     notes.push(`The ${logs.length === 1 ? 'log is' : 'logs are'} empty, so there is nothing to explain.`);
   const concluded = logs.flatMap(({ savedRun }) => savedRun?.conclusion ?? []);

@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { peek, textOfStream, type Chunks } from '../input/text';
 import { MiB } from '../model/units';
+import { isDump } from './flight-recorder/recognise';
 import { isAccounting } from './jobs/sacct';
 
 const HEAD_BYTES = 4096;
@@ -14,7 +15,7 @@ const OWN_REPORT =
   /^\s*\[?\s*\{\s*"schemaVersion"\s*:\s*\d+\s*,\s*"(?:version|findings)"|^\s*#+ gpu-doctor\b|^<!doctype html>[^]*<title>gpu-doctor/i;
 const JOURNAL_JSON = /^\s*\{[^]*"(?:__CURSOR|__REALTIME_TIMESTAMP)"\s*:/;
 export interface Content {
-  kind: 'log' | 'notebook' | 'own-report' | 'accounting';
+  kind: 'log' | 'notebook' | 'own-report' | 'accounting' | 'dump';
   chunks: Chunks;
 }
 
@@ -65,6 +66,7 @@ export async function contentOf(utf8: Chunks, file = ''): Promise<Content> {
   if (NOTEBOOK.test(text) || /\.ipynb$/i.test(file))
     return { kind: 'notebook', chunks: outputsOfNotebook(chunks) };
   if (OWN_REPORT.test(text)) return { kind: 'own-report', chunks };
+  if (isDump(head)) return { kind: 'dump', chunks };
   if (isAccounting(text)) return { kind: 'accounting', chunks };
   return { kind: 'log', chunks: JOURNAL_JSON.test(text) ? withMessagesAsText(chunks) : chunks };
 }

@@ -9,6 +9,7 @@ import { messagesOfJob, inNameOrder, isPast } from '../problems/logs/messages';
 import { findIncidents, type Incident } from '../problems/logs/incidents';
 import type { FixStep } from '../problems/steps';
 import { withLastError } from '../problems/logs/last-error';
+import { withRecordedStalls } from './flight-recorder/findings';
 import { originOf, type Origin } from './origin';
 import { withFirstRank } from './ranks';
 import type { ScannedLog } from '../problems/logs/recorder';
@@ -116,9 +117,10 @@ function findingOf(incident: Incident, logs: readonly ScannedLog[], job: JobFact
 export function findingsOf(given: readonly ScannedLog[], job: JobFacts = {}): KnownLogFinding[] {
   const logs = inNameOrder(given);
   const messages = messagesOfJob(logs);
-  return withLastError(withFirstRank(findIncidents(messages), messages, logs), logs).map((incident) =>
+  const logged = withLastError(withFirstRank(findIncidents(messages), messages, logs), logs).map((incident) =>
     findingOf(incident, logs, job),
   );
+  return withRecordedStalls(logged, logs, job.id ?? null);
 }
 
 /** For a job that succeeded: that it fell back to the CPU, with the reason if the logs give one. */

@@ -5,6 +5,7 @@ import { join, relative } from 'node:path';
 import { readBytes } from '../host/files';
 import { walk } from '../input/walk';
 import { counted, MiB } from '../model/units';
+import { isDump } from './flight-recorder/recognise';
 
 const MOST_LOGS = 500_000;
 const MOST_ENTRIES = 2_000_000;
@@ -18,6 +19,7 @@ const NAMED_AS_LOG =
 const NEVER_A_LOG =
   /\.(py|pyc|[cm]?js|ts|sh|md|html|csv|ya?ml|pt|pth|ckpt|bin|npy|npz|pkl|h5|png|jpg|pdf|wandb|safetensors|parquet|zip|tar|xz|zst)$/i;
 const MAY_BE_LOG = /^[^.]+$|\.(txt|psv)$|sacct.*\.[ct]sv$/i;
+const MAY_BE_DUMP = /(?:trace|dump|rank|fr)[-_.]?\d+(?:\.(?:pkl|pickle|json))?$|^[^.]*\d$/i;
 const SAVED_RUN = /^\s*\{\s*"schemaVersion"/;
 
 export interface LogsInFolder {
@@ -36,6 +38,12 @@ async function isLog(path: string, entry: Dirent): Promise<boolean> {
   const { name } = entry;
   const isNamed = NAMED_AS_LOG.test(name) && !NEVER_A_LOG.test(name);
   if (isNamed && entry.isFile()) return true;
+  if (
+    entry.isFile() &&
+    MAY_BE_DUMP.test(name) &&
+    isDump((await readBytes(path, SNIFFED_BYTES)) ?? Buffer.alloc(0))
+  )
+    return true;
   const isJson = name.endsWith('.json');
   if (!isNamed && !isJson && !MAY_BE_LOG.test(name)) return false;
   const stats = await stat(path).catch(() => null);

@@ -69,7 +69,7 @@ export async function* utf8Chunks(source: Chunks): AsyncGenerator<Uint8Array> {
 }
 
 /** Reads a whole source as `utf8Chunks` does, and refuses it as soon as it unpacks to more than `maxBytes`. */
-export async function textOfStream(source: Chunks, maxBytes: number): Promise<string> {
+export async function bytesOfStream(source: Chunks, maxBytes: number): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of utf8Chunks(source)) {
@@ -77,5 +77,9 @@ export async function textOfStream(source: Chunks, maxBytes: number): Promise<st
     if (size > maxBytes) throw new Error(`it is larger than ${maxBytes} bytes`);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return Buffer.concat(chunks);
+}
+
+export async function textOfStream(source: Chunks, maxBytes: number): Promise<string> {
+  return (await bytesOfStream(source, maxBytes)).toString();
 }

@@ -61,7 +61,7 @@ export function recordOf(
   const first = <Key extends keyof JobDetails>(key: Key) =>
     inputs.find(({ details }) => details[key])?.details[key];
   const hosts = hostsOf(inputs);
-  const logged = inputs.some(({ messages }) => messages.length > 0)
+  const logged = inputs.some(({ messages, dump }) => messages.length > 0 || dump)
     ? findingsOf(inputs, { id, hosts: account?.hosts })
     : [];
   // `run` had tested the machine too, so its conclusion comes before what the log alone says.

@@ -20,6 +20,15 @@ export const NCCL_PROBLEMS = {
     steps: ['explain-all-ranks', 'debug-nccl', 'choose-nccl-interface', 'rule-out-infiniband'],
     searchText: ['ncclSystemError', 'ncclRemoteError', 'socketStartConnect: Connect to failed'],
   },
+  'nccl-socket-fallback': {
+    title: 'NCCL fell back to TCP sockets on a node that has InfiniBand',
+    blame: 'environment',
+    meaning:
+      'NCCL could not use the InfiniBand adapters, and went on over TCP without an error. Collectives between nodes ' +
+      'are then several times slower.',
+    steps: ['give-nccl-infiniband'],
+    searchText: ['NET/IB : No device found', 'Using network Socket'],
+  },
   'nccl-duplicate-gpu': {
     title: 'Two ranks were given the same GPU',
     blame: 'code',

@@ -1,6 +1,23 @@
 import type { Rule } from '../logs/rule';
 
+const SOCKET_FALLBACK = { code: 'nccl-socket-fallback', weight: 'warning', given: 'infiniband' } as const;
+
 export const NCCL_RULES: Rule[] = [
+  {
+    clue: 'infiniband',
+    phrases: ['NET/Socket : Using', 'Bootstrap : Using'],
+    // Linux gives names that begin with `ib` to the interfaces of InfiniBand ports.
+    after: /[\s\]]ib[opsP]?\d[\w.]*:/,
+  },
+  { clue: 'infiniband', phrases: ['NET/IB : Using'], after: /:\d+\/IB\b/ },
+  // Sockets cost nothing where no traffic leaves the node, and are no surprise where they were asked for.
+  { clue: 'sockets-expected', phrases: ['nNodes 1 localRanks'] },
+  ...(['sockets-chosen', 'sockets-expected'] as const).map((clue) => ({
+    clue,
+    phrases: ['NCCL_IB_DISABLE set by environment to 1', 'NCCL_NET set by environment to Socket'],
+  })),
+  { ...SOCKET_FALLBACK, barring: 'sockets-expected', phrases: ['NCCL INFO Using network Socket'] },
+  { ...SOCKET_FALLBACK, barring: 'sockets-chosen', phrases: ['via NET/Socket'], before: /NCCL INFO/ },
   {
     code: 'memlock-limit',
     phrases: [

@@ -7,6 +7,17 @@ export const NCCL_STEPS = {
       command: 'gpu-doctor explain LOG...',
     },
   ],
+  'inspect-stalled-ranks': [
+    {
+      text: "read the end of the stalled rank's own log, and while it still runs, see where it stands",
+      command: 'py-spy dump --pid PID',
+    },
+  ],
+  'give-nccl-infiniband': [
+    {
+      text: 'install libibverbs and its providers where the job runs, give a container /dev/infiniband, and see that `ibv_devinfo` there lists an active port that NCCL_IB_HCA allows',
+    },
+  ],
   'match-collectives': [{ text: 'check that all ranks make the same collective calls, equally often' }],
   'debug-nccl': [
     {

@@ -247,4 +247,61 @@ export const WHOLE_LOGS = [
     'fail toolkit-mismatch',
     /with CUDA 11.8/,
   ],
+  [
+    'sockets on a node with InfiniBand',
+    [
+      'n1:9:9 [0] NCCL INFO NET/IB : No device found.',
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]ibp12s0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+    ],
+    'warn nccl-socket-fallback',
+  ],
+  [
+    'sockets between nodes, in a job that also has a group within one',
+    [
+      'n1:9:9 [0] NCCL INFO Bootstrap : Using ib0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+      'n1:9:9 [0] NCCL INFO comm 0x1 rank 0 nRanks 8 nNodes 1 localRanks 8',
+      'n1:9:9 [0] NCCL INFO Channel 00/0 : 8[0] -> 0[0] [receive] via NET/Socket/0',
+    ],
+    'warn nccl-socket-fallback',
+  ],
+  [
+    'sockets on a node with Ethernet',
+    [
+      'n1:9:9 [0] NCCL INFO NET/IB : No device found.',
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]eth0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+      'n1:9:9 [0] NCCL INFO Channel 00/0 : 8[0] -> 0[0] [receive] via NET/Socket/0',
+    ],
+    null,
+  ],
+  [
+    'sockets in a job on one node',
+    [
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]ibp12s0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+      'n1:9:9 [0] NCCL INFO comm 0x1 rank 0 nRanks 8 nNodes 1 localRanks 8',
+    ],
+    null,
+  ],
+  [
+    'sockets that were asked for',
+    [
+      'n1:9:9 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 1.',
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]ibp12s0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+      'n1:9:9 [0] NCCL INFO Channel 00/0 : 8[0] -> 0[0] [receive] via NET/Socket/0',
+    ],
+    null,
+  ],
+  [
+    'InfiniBand in use',
+    [
+      'n1:9:9 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]; OOB ib0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]ibp12s0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network IB',
+    ],
+    null,
+  ],
 ].map(([name, lines, first, says = /./]) => ({ name, lines, first, says }));
