@@ -23,8 +23,11 @@ Value fences(const FenceOptions& options) {
     for (size_t i = 0; i < std::min(held.size(), kMostSubmitted); i++)
       signalled += device.signal_and_wait(held[i].get());
   }
+  const size_t created = held.size();
+  // The newest go first. From the oldest on, NVIDIA's driver takes over ten times as long to destroy 4,096.
+  while (!held.empty()) held.pop_back();
   return Record{{"requested", options.count},
-                {"created", held.size()},
+                {"created", created},
                 {"signalled", signalled},
                 {"refusal", refusal},
                 {"descriptorLimit", limit.value()}};
