@@ -7,6 +7,7 @@ import { renderFinding } from './finding';
 import { groupFindings } from './finding-groups';
 import { escaped, fenced, table } from './markdown-syntax';
 import { redactReport } from './redact';
+import { redactJobSummary } from './redact-log';
 import { setupOf, variablesOf } from './setup';
 import { plain } from './terminal';
 
@@ -43,7 +44,7 @@ export function renderMarkdown(original: Report): string {
     '',
     `**Summary:** ${escaped(report.summary)}`,
     '',
-    ...(job ? [`**Job:** ${escaped(job.summary)}`, ''] : []),
+    ...(job ? [`**Job:** ${escaped(redactJobSummary(job, original.host.name))}`, ''] : []),
     ...table(['Setup', ''], setupOf(report)),
     ...(gpus.length > 0 ? table(['GPU', 'Name', 'Memory', 'Capability', 'State'], gpus) : []),
     ...(findings.length > 0 ? fenced(findings.slice(1)) : []),

@@ -1,5 +1,6 @@
 // A log may come from any machine, so the names to remove are found in its own text.
 import type { Explanation } from '../explain/explain';
+import type { JobResult } from '../supervise/job-report';
 import { identifiesNobody, mapText, nameReplacer, redactorFor } from './redact';
 
 const NAME = String.raw`([A-Za-z][\w.-]*\w)`;
@@ -31,11 +32,11 @@ function namesAt(places: string[], text: string): string[] {
   return places.flatMap((place) => [...text.matchAll(new RegExp(place, 'g'))].map(([, name = '']) => name));
 }
 
-/** A copy without the names of hosts and users, addresses, UUIDs, serial numbers and what looks like a secret. */
-export function redactExplanation(explanation: Explanation): Explanation {
+/** Removes addresses, what looks like a secret, and the names of the hosts and users that `content` shows. */
+function logRedactorFor(content: unknown): (text: string) => string {
   const texts: string[] = [];
   const named: string[] = [];
-  JSON.stringify(explanation, (key, value: unknown) => {
+  JSON.stringify(content, (key, value: unknown) => {
     if (typeof value === 'string') texts.push(value);
     if (key === 'host' || key === 'hosts')
       named.push(...[value].flat().filter((name) => typeof name === 'string'));
@@ -56,15 +57,24 @@ export function redactExplanation(explanation: Explanation): Explanation {
   ]);
   const steps = [
     (each: string) => each.replace(SECRET, 'removed').replace(ADDRESS, 'address'),
-    redactorFor('', null, explanation),
     ...[...standIns]
       .filter(([name]) => text.includes(name))
       .sort(([a], [b]) => b.length - a.length)
       .map(([name, standIn]) => nameReplacer(name, standIn, hosts.includes(name))),
   ];
-  return mapText(
-    explanation,
-    (each) => steps.reduce((result, step) => step(result), each),
-    String,
-  ) as Explanation;
+  return (each) => steps.reduce((result, step) => step(result), each);
+}
+
+/** A copy without the names of hosts and users, addresses, UUIDs, serial numbers and what looks like a secret. */
+export function redactExplanation(explanation: Explanation): Explanation {
+  const redactIds = redactorFor('', null, explanation);
+  const redactNames = logRedactorFor(explanation);
+  return mapText(explanation, (each) => redactNames(redactIds(each)), String) as Explanation;
+}
+
+/** A job's summary draws on its output, and names nodes in plain sentences, which `redactReport` leaves alone. */
+export function redactJobSummary(job: JobResult, ownHost: string): string {
+  const summary = logRedactorFor(job)(job.summary);
+  const [ownNode = ''] = ownHost.split('.');
+  return ownNode === '' || identifiesNobody(ownNode) ? summary : nameReplacer(ownNode, 'host', true)(summary);
 }

@@ -66,3 +66,13 @@ test('text from outside stays text', () => {
   );
   expect(lines).toContain('``````text');
 });
+
+test.each([
+  ['n07', 'far04', 'An ECC error, on far04: only n07 was checked', 'on host-1: only host was checked'],
+  ['atlas', 'zeus', 'An ECC error, on zeus: only atlas was checked', 'on host-1: only host was checked'],
+  ['n07.lab.example', 'n07-b', 'An ECC error, on n07-b: only n07 was', 'on host-1: only host was'],
+  ['n07', null, 'NCCL could not reach 10.1.2.3 with token=abc123', 'reach address with token=removed'],
+])("a job's summary on %s names no node, with the conclusion on %s", (own, host, summary, expected) => {
+  const report = { ...reportOf(own, { gpus: 1 }), job: { summary, conclusion: { host }, findings: [] } };
+  expect(renderMarkdown(report)).toContain(expected);
+});
