@@ -81,8 +81,9 @@ export async function collect(session: Session): Promise<void> {
     const quick = collectQuick(session, started, others);
     onProbesSent();
     await quick;
-    await Promise.all([programsRead, others.vulkan?.started]);
-    if (started.length > 0) await guarded(facts, RENDERING_CHECKS, () => collectRendering(session));
+    const [place] = await Promise.all([programsRead, others.vulkan?.started]);
+    if (started.length > 0)
+      await guarded(facts, RENDERING_CHECKS, () => collectRendering(session, place?.env));
     if (reaches(settings.level, 'standard')) await collectHeavy(session, others);
   }
   const closeGpuWorkers = () => Promise.all([closeCudaWorkers(session), others.vulkan?.close()]);

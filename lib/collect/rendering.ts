@@ -24,11 +24,11 @@ import type { Session } from './session';
 /** The driver's cache of shaders is in the home folder, where a stalled NFS server would hang a probe. */
 const WITHOUT_SHADER_CACHE = { __GL_SHADER_DISK_CACHE: '0' };
 
-function findSimulators({ facts, caller }: Session): Simulator[] {
+function findSimulators({ facts }: Session, env: NodeJS.ProcessEnv): Simulator[] {
   const installed = facts.host.programs?.flatMap(({ python }) => Object.keys(python?.packages ?? {})) ?? [];
   return packagesOfKind('python').flatMap((known) => {
     const name = installed.find((each) => goesBy(known, each));
-    const needs = known.renders?.(caller.job?.env ?? process.env) ?? [];
+    const needs = known.renders?.(env) ?? [];
     const { deviceSetting = null, bringsVulkanLoader = false } = known;
     return name && needs.length > 0 ? { name, needs, deviceSetting, bringsVulkanLoader } : [];
   });
@@ -166,10 +166,10 @@ async function collectEgl(session: Session, kept: RenderingFacts, gpus: readonly
   }
 }
 
-/** The programs must have been read, and Vulkan's devices listed. */
-export async function collectRendering(session: Session): Promise<void> {
+/** The programs must have been read, and Vulkan's devices listed. `env` holds what the job's command line sets. */
+export async function collectRendering(session: Session, env = process.env): Promise<void> {
   const { facts } = session;
-  const simulators = findSimulators(session);
+  const simulators = findSimulators(session, env);
   const kept = (facts.rendering = {
     simulators,
     eglSetup: null,

@@ -140,6 +140,16 @@ describeIf(hasEgl(), INSTALL_EGL)('drawing on the real libEGL', () => {
     expect((await onMachine(withEgl({ order: ['software', 1, 0] }), argv)).stdout).toBe('2\n');
   });
 
+  test('a job that asks for a device that EGL lacks is not told to repair EGL', async () => {
+    const { conclusion } = await jobDyingOf(
+      withEgl({}),
+      'RuntimeError: The MUJOCO_EGL_DEVICE_ID environment variable must be an integer between 0 and 1 (inclusive), got 7.',
+    );
+    expect(conclusion.summary).toContain('EGL has no device with the number');
+    expect(conclusion.fix.join(' ')).toMatch(/Set MUJOCO_EGL_DEVICE_ID/);
+    expect(conclusion.fix.join(' ')).not.toMatch(/vendor/);
+  });
+
   test('a job that cannot start EGL is told why', async () => {
     const job = await jobDyingOf(
       withEgl({ vendorFile: false }),
@@ -173,10 +183,16 @@ describeOnMadeUpHosts('a container without the graphics capability', () => {
     ['habitat-sim', {}, 'egl-init-failed'],
     ['genesis-world', {}, 'egl-init-failed'],
     ['mujoco', { MUJOCO_GL: 'egl' }, 'egl-init-failed'],
+    ['robosuite', {}, 'egl-init-failed'],
   ])('warns where it has %s, and the last line names it', async (name, env, code) => {
     const { report, status } = await reportOn(container(name, env));
     expect([status, ...problemsOf(report)]).toEqual([0, `warn ${code} environment 0`]);
     expect(report.summary).toContain(`but ${name} cannot render on it`);
+  });
+
+  test("sees a MUJOCO_GL that the job's own command line sets", async () => {
+    const argv = ['gpu-doctor', 'run', '--', 'env', 'MUJOCO_GL=egl', 'python3', '-V'];
+    expect((await onMachine(container('mujoco'), argv)).stderr).toContain('mujoco cannot render');
   });
 
   test('says nothing of a MuJoCo that does not use EGL', async () => {

@@ -44,7 +44,7 @@ export const GRAPHICS_PROBLEMS = {
     blame: 'environment',
     meaning:
       "Headless OpenGL needs NVIDIA's EGL library and its vendor file. Containers and compute-only driver " +
-      'installs leave them out.',
+      'installs leave them out. The job must also ask for a device by its number in EGL, and not in CUDA.',
     steps: [
       'mount-all-driver-libraries',
       'find-egl-library',

@@ -31,6 +31,14 @@ const EGL_OPENERS = [
   'eglQueryDevicesEXT',
 ];
 
+const NO_EGL_DEVICE: Meaning = { code: 'egl-init-failed' };
+const NO_SUCH_EGL_DEVICE: Meaning = {
+  code: 'egl-init-failed',
+  summary: 'EGL has no device with the number that MuJoCo was given',
+  advice: ['show-egl-numbers', 'set-egl-device'],
+  replacesUsualSteps: true,
+};
+
 /** The calls through which CUDA takes over a renderer's memory. Isaac Gym misspells one. */
 const INTEROP_CALLS = [
   ...['cuda', 'cu'].flatMap((api) =>
@@ -198,9 +206,20 @@ export const GRAPHICS_RULES: Rule[] = [
       'Invalid device ID (0)',
       'Failed to initialize OpenGL',
       'gladLoadGL error',
-      'MUJOCO_EGL_DEVICE_ID must be an integer between 0 and -1',
     ],
     near: /(?<![a-z])egl/i,
+  },
+  {
+    phrases: ['MUJOCO_EGL_DEVICE_ID environment variable must be an integer between'],
+    lookUp: ({ after }) => (/^ 0 and -1\b/.test(after) ? NO_EGL_DEVICE : NO_SUCH_EGL_DEVICE),
+  },
+  {
+    code: 'egl-init-failed',
+    summary: 'robosuite refuses a MUJOCO_EGL_DEVICE_ID that is not in CUDA_VISIBLE_DEVICES',
+    advice: ['show-egl-numbers', 'satisfy-robosuite'],
+    replacesUsualSteps: true,
+    phrases: ['MUJOCO_EGL_DEVICE_ID needs to be set to one of the device id'],
+    before: /AssertionError/,
   },
   {
     code: 'egl-init-failed',

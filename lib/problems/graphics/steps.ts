@@ -66,6 +66,18 @@ export const GRAPHICS_STEPS = {
   'check-fences': [
     { text: "see whether there is room for the job's fences now", command: 'gpu-doctor --fences 1024' },
   ],
+  'show-egl-numbers': [
+    {
+      text: "see whether EGL lists each GPU, and whether its numbers are CUDA's",
+      command: 'gpu-doctor --egl',
+    },
+  ],
+  'set-egl-device': [{ text: "set MUJOCO_EGL_DEVICE_ID to the GPU's number in EGL" }],
+  'satisfy-robosuite': [
+    {
+      text: "if MUJOCO_EGL_DEVICE_ID is right, remove the assertion from robosuite's binding_utils.py, which takes EGL's numbers for CUDA's",
+    },
+  ],
   'find-egl-library': [
     {
       text: "look for NVIDIA's EGL library",

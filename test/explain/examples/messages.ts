@@ -95,6 +95,8 @@ export const MESSAGES = [
   ['Vulkan', 'vulkan-no-driver', 'vkCreateInstance failed -9'],
   ['Vulkan', 'vulkan-device-lost', 'vkQueueSubmit failed -4'],
   ['Vulkan', 'vulkan-device-lost', 'Fatal error: VulkanRHI::vkQueueSubmit(Queue, 1, &SubmitInfo, Fence->GetHandle()) failed, VkResult=-4'],
+  ['MuJoCo', 'egl-init-failed', 'RuntimeError: The MUJOCO_EGL_DEVICE_ID environment variable must be an integer between 0 and -1 (inclusive), got 0.'],
+  ['robosuite', 'egl-init-failed', 'AssertionError: MUJOCO_EGL_DEVICE_ID needs to be set to one of the device id specified in CUDA_VISIBLE_DEVICES'],
   ['PyBullet', 'egl-init-failed', 'pybullet: failed to EGL with glad.'],
   ['Lightning', 'fork-after-cuda-init', "RuntimeError: Lightning can't create new processes if CUDA is already initialized. Did you manually call `torch.cuda.*` functions"],
   ['NVEnc', 'driver-too-old', 'Insufficient NVIDIA driver version, Required 520.56, Installed 470.82'],
