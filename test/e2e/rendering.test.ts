@@ -69,7 +69,12 @@ describeIf(hasVulkan(), INSTALL_VULKAN)('drawing on the real Vulkan loader', () 
 
   const atReadBack = { call: 'vkWaitForFences', afterKernel: 'draw' };
   test.each([
-    [{ kind: 'nothing-drawn', api: 'vulkan' }, 'draw', 'wrong-picture undetermined', /drew nothing/],
+    [
+      { kind: 'nothing-drawn', api: 'vulkan' },
+      'draw',
+      'wrong-picture undetermined',
+      /drew nothing[^]*16,384 of 16,384/,
+    ],
     [{ kind: 'wrong-pixel', api: 'vulkan' }, 'draw', 'wrong-picture undetermined', /1 of 16,?384 pixels/],
     [
       { kind: 'error', code: -4, ...atReadBack },

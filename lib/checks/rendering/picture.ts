@@ -16,7 +16,7 @@ export function judgePicture(api: string, index: number, picture: PictureFacts):
     finding('wrong-picture', {
       summary: isBlank ? `${api} reported success, but drew nothing` : `${api} drew a wrong picture`,
       evidence: [
-        `${wrongPixels} of ${counted(pixels, 'pixel')} ${wrongPixels === 1 ? 'was' : 'were'} wrong`,
+        `${wrongPixels.toLocaleString('en-US')} of ${counted(pixels, 'pixel')} ${wrongPixels === 1 ? 'was' : 'were'} wrong`,
         ...(isBlank ? [] : describeMismatch(mismatch)),
       ],
     }),
