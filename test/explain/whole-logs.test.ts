@@ -25,6 +25,12 @@ test('a fallback to the CPU is found under its cause too', async () => {
   ]);
 });
 
+test("Slurm's errors about a step are no sign that the program went on", async () => {
+  const killed = 'slurmstepd: error: Step 7.0 exceeded memory limit (9000 > 4000), being killed\n';
+  const { findings } = await explain(`RuntimeError: No CUDA GPUs are available\n${killed.repeat(250)}`);
+  expect(findings[0]).toMatchObject({ code: 'no-device', severity: 'fail' });
+});
+
 const texts = [...MESSAGES.map((example) => example.at(-1)), ...COUNTEREXAMPLES];
 
 test('the order of the files changes nothing', async () => {

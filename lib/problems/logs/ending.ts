@@ -14,6 +14,8 @@ const LAST_BYTES = 600;
 
 const WORK =
   /\b(?:epoch|step|iter(?:ation)?|batch|loss|accuracy|acc|recall|precision|reward|frame|throughput)\b.{0,30}\d|\d ?(?:it\/s|s\/it|tokens\/s)|HTTP\/1\.\d" 200|\| 200 \||Prompt executed in|^\[\d+\/\d+\]/i;
+/** Slurm has steps too, and names one in each of its errors. */
+const SLURM_MESSAGE = /\b(?:slurmstepd|srun)(?:-[\w.-]+)?: /;
 const SUCCESS =
   /\b(?:training|run|job|evaluation|inference) (?:is |has )?(?:finished|complete|completed)\b|\bfinished training\b|\b(?:completed|finished) successfully\b|'train_runtime'/i;
 /** No script prints these after a failure, so they need no work before them. */
@@ -36,7 +38,8 @@ function linesAfter({ tail, sizeBytes }: ScannedLog, offset: number): string[] {
     .slice(1);
 }
 
-const countWork = (lines: string[]) => lines.filter((line) => WORK.test(line)).length;
+const countWork = (lines: string[]) =>
+  lines.filter((line) => WORK.test(line) && !SLURM_MESSAGE.test(line)).length;
 
 /** Whether these lines hold work or tell of success, more than a dying process would print by chance. */
 export function showsWork(lines: string[]): boolean {
