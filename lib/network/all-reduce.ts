@@ -81,11 +81,14 @@ async function jobsPython(
   return targets.find((target) => target.kind === 'python')?.command ?? null;
 }
 
-/** From NCCL's lines such as `Channel 00/0 : 0[0] -> 1[0] [send] via NET/IB/0/GDRDMA`. */
+/**
+ * From NCCL's lines such as `Channel 00/0 : 0[0] -> 1[0] [send] via NET/IB/0/GDRDMA`. The libfabric plug-in keeps its
+ * name when it falls back to TCP, so its provider is added.
+ */
 export function transportsIn(log: string): string[] {
-  const names = Array.from(
-    log.matchAll(/\] via (NET\/[\w -]{1,40}|P2P|SHM|COLLNET)/g),
-    ([, name = '']) => name,
+  const provider = /NET\/OFI Selected provider is ([\w;]{1,40})/i.exec(log)?.[1];
+  const names = Array.from(log.matchAll(/\] via (NET\/[\w -]{1,40}|P2P|SHM|COLLNET)/g), ([, name = '']) =>
+    provider && /Libfabric|OFI/.test(name) ? `${name} (${provider})` : name,
   );
   return [...new Set(names)].sort().slice(0, 16);
 }

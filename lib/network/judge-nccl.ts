@@ -140,6 +140,10 @@ export function judgeAllReduce(facts: AllReduceFacts, minGBps: number | null): N
   ];
 }
 
+/** Other plug-ins, such as UCX, do not say what they run over. */
+const OVER_TCP = /^NET\/Socket$|\((tcp|sockets)\b/;
+const OVER_RDMA = /^NET\/(g?IB|IBext\w*)$|\((efa|cxi|verbs)\b/;
+
 /** What the all-reduce, or the lack of one, leaves unproven. */
 export function notesOn(allReduce: AllReduceFacts | null, nodes: Node[], wasAsked: boolean): string[] {
   const noRdma =
@@ -159,15 +163,12 @@ export function notesOn(allReduce: AllReduceFacts | null, nodes: Node[], wasAske
       'The all-reduce used Gloo on the CPU, and not NCCL, since not every rank had CUDA and a free GPU of its own.',
     ];
   const networks = allReduce.transports.filter((name) => name.startsWith('NET/'));
-  if (
-    allReduce.outcome === 'passed' &&
-    nodes.length > 1 &&
-    networks.length > 0 &&
-    !networks.includes('NET/Socket')
-  )
-    return [];
-  const hadRdma = networks.includes('NET/Socket') && nodes.some(({ network }) => network?.hasRdma);
-  return hadRdma
-    ? ['NCCL used TCP sockets although there are active RDMA ports, so RDMA was not tested.']
-    : noRdma;
+  const overTcp = networks.some((name) => OVER_TCP.test(name));
+  if (overTcp && nodes.some(({ network }) => network?.hasRdma))
+    return ['NCCL used TCP sockets although there are active RDMA ports, so RDMA was not tested.'];
+  if (overTcp || allReduce.outcome !== 'passed' || nodes.length < 2 || networks.length === 0) return noRdma;
+  const unknown = networks.filter((name) => !OVER_RDMA.test(name));
+  return unknown.length > 0
+    ? [`NCCL used ${unknown.join(', ')}, which may run over TCP, so this is no proof of RDMA.`]
+    : [];
 }

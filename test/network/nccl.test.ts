@@ -107,6 +107,20 @@ test('a pass over sockets is not taken for RDMA', () => {
   expect(notes(['NET/IB'])).toBe('');
   expect(notes(['NET/Socket'])).toMatch(/RDMA was not tested/);
   expect(notes([])).toMatch(/nothing about RDMA/);
+  expect(notes(['NET/IBext_v8', 'P2P'])).toBe('');
+  for (const plugin of ['NET/UCX', 'NET/GPUDirectTCPX_v7', 'NET/AWS Libfabric'])
+    expect(notes([plugin])).toMatch(/no proof of RDMA/);
+
+  const throughLibfabric = (choice) =>
+    notes(
+      transportsIn(`n:1:2 [0] NCCL INFO NET/OFI Selected ${choice}
+n:1:2 [3] NCCL INFO Channel 05/1 : 3[3] -> 11[3] [send] via NET/AWS Libfabric/1(2)/Shared`),
+    );
+  expect(throughLibfabric('Provider is efa (found 4 nics)')).toBe('');
+  expect(throughLibfabric('Provider is tcp;ofi_rxm')).toMatch(/RDMA was not tested/);
+  expect(throughLibfabric('provider is tcp, fabric is 10.0.0.0/16 (found 1 nics)')).toMatch(
+    /RDMA was not tested/,
+  );
 });
 
 test.each([3, 4, 5, 8, 9])('pairs find any one bad node of %d, and blame nobody if all are bad', (count) => {
