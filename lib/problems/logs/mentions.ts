@@ -34,7 +34,7 @@ const LEADING_TO_A_MENTION = new RegExp(
     String.raw`(?:\bSKIPPED |\.\.\. skipped ["']).{0,160}$`,
     String.raw`\b[Pp]rompt["']?[:=] ?["'][^"']*$`,
     // NCCL reports at this level what it has tried and can do without.
-    'NCCL INFO (?:(?![Ee]rror).){0,30}$',
+    'NCCL INFO (?:(?![Ee]rror|(?:send|receive)\\] $).){0,30}$',
   ].join('|'),
 );
 

@@ -5,13 +5,14 @@ const SOCKET_FALLBACK = { code: 'nccl-socket-fallback', weight: 'warning', given
 export const NCCL_RULES: Rule[] = [
   {
     clue: 'infiniband',
-    phrases: ['NET/Socket : Using', 'Bootstrap : Using'],
+    phrases: ['NET/Socket : Using', 'Bootstrap : Using', 'NET/IB : Using', 'NET : Using interface'],
     // Linux gives names that begin with `ib` to the interfaces of InfiniBand ports.
     after: /[\s\]]ib[opsP]?\d[\w.]*:/,
   },
   { clue: 'infiniband', phrases: ['NET/IB : Using'], after: /:\d+\/IB\b/ },
   // Sockets cost nothing where no traffic leaves the node, and are no surprise where they were asked for.
-  { clue: 'sockets-expected', phrases: ['nNodes 1 localRanks'] },
+  // Older versions do not count the nodes, but name each connection between them before the rings are complete.
+  { clue: 'sockets-expected', phrases: ['nNodes 1 localRanks', 'nranks 1 cudaDev', 'Connected all rings'] },
   ...(['sockets-chosen', 'sockets-expected'] as const).map((clue) => ({
     clue,
     phrases: ['NCCL_IB_DISABLE set by environment to 1', 'NCCL_NET set by environment to Socket'],

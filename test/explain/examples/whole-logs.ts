@@ -285,6 +285,24 @@ export const WHOLE_LOGS = [
     ],
     null,
   ],
+  ...['comm 0x1 rank 0 nranks 1 cudaDev 0 busId 1000 - Init COMPLETE', 'Connected all rings'].map((line) => [
+    `sockets that an older NCCL never used, before "${line}"`,
+    [
+      'n1:9:9 [0] NCCL INFO NET/Socket : Using [0]ib0:10.0.0.1<0>',
+      'n1:9:9 [0] NCCL INFO Using network Socket',
+      `n1:9:9 [0] NCCL INFO ${line}`,
+    ],
+    null,
+  ]),
+  ...['NET : Using interface ib0:10.0.0.1<0>', 'NET/IB : Using [RO]; OOB ib0:10.0.0.1<0>'].map((line) => [
+    `sockets between nodes, after "${line}"`,
+    [
+      `n1:9:9 [0] NCCL INFO ${line}`,
+      'n1:9:9 [0] NCCL INFO Ring 00 : 15 -> 0 [receive] via NET/Socket/0',
+      'n1:9:9 [0] NCCL INFO Connected all rings',
+    ],
+    'warn nccl-socket-fallback',
+  ]),
   [
     'sockets that were asked for',
     [
