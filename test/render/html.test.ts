@@ -58,3 +58,8 @@ test("a fleet's page has a cell for every GPU, with the odd nodes first", async 
   expect(rows.map((row) => row.match(/class="cell /g).length)).toEqual(Array(40).fill(8));
   expect(rows[0]).toMatch(/n031.*heat-3 warning" title="0000:3b:00.0: usable; memory speed at 38%/);
 });
+
+test("a fleet's page lists the other nodes by name, in whatever order they reported", async () => {
+  const page = renderFleetPage(await compareInDetail(fleetOf(3).reverse()));
+  expect(page.match(/(?<=class="name">)n\d+/g)).toEqual(['n001', 'n002', 'n003']);
+});

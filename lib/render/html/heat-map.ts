@@ -4,6 +4,7 @@ import type { ComparedNode, Outlier } from '../../compare/comparison';
 import { SPEED_MARGINS, workloadOf } from '../../compare/fields';
 import type { SavedGpu, SavedReport } from '../../compare/saved-report';
 import { groupBy } from '../../model/group-by';
+import { inNaturalOrder } from '../../problems/logs/messages';
 import { fieldName, nodeNamer } from '../comparison-groups';
 import { markup, note, type Content } from './markup';
 import { badge, SIGNS } from './page';
@@ -126,12 +127,13 @@ export function heatMap(
     markup`<div class="map" style="--cells: ${cells}; --node-width: min(100%, ${width}px)">${among.map(row)}</div>`;
 
   const bySource = groupBy(reports, ({ node }) => node.source);
+  const alike = reports.filter(({ node }) => !outliersBySource.has(node.source));
   return [
     note(
       'Each frame is a node, and each cell a GPU, in the order of the PCI addresses. Its shade compares its worst speed with the median of its model.',
     ),
     legend(),
     block(oddNodes.flatMap(({ source }) => bySource.get(source) ?? [])),
-    block(reports.filter(({ node }) => !outliersBySource.has(node.source))),
+    block(inNaturalOrder(alike, ({ node }) => nameOf(node))),
   ];
 }
