@@ -11,6 +11,9 @@ import { buildStandalone } from './release/standalone.mjs';
 const NAME = 'gpu-doctor-hardware-kit';
 const LIMIT_BYTES = 50e6;
 const VULKAN_LOADER = `/usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu/libvulkan.so.1`;
+const VULKAN_HEADERS = '/usr/include/vulkan';
+// The release compiler has system headers of its own, which come first, and none of Vulkan's.
+const COMPILER_FLAGS = ['-O2', '-Wall', '-Wextra', '-Werror', '-idirafter', dirname(VULKAN_HEADERS)];
 
 const archive = resolve(process.argv[2] ?? join(ROOT, 'build-kit', `${NAME}.tar.gz`));
 const work = mkdtempSync(join(tmpdir(), 'hardware-kit-'));
@@ -27,8 +30,11 @@ try {
   });
   for (const name of ['run.sh', 'torch_reference.py']) copyFileSync(source(name), join(kit, name));
   const compiler = hasReleaseCompilers() ? releaseTool(process.arch, 'gcc') : 'cc';
-  for (const name of ['baseline', 'can-load'])
-    run(compiler, ['-O2', '-Wall', '-Wextra', '-Werror', source(`${name}.c`), '-o', join(kit, name), '-ldl']);
+  const programs = ['baseline', 'can-load'];
+  if (existsSync(VULKAN_HEADERS)) programs.push('semaphores');
+  else console.error('The kit will not try semaphores. To add that: apt-get install libvulkan-dev');
+  for (const name of programs)
+    run(compiler, [...COMPILER_FLAGS, source(`${name}.c`), '-o', join(kit, name), '-ldl']);
 
   mkdirSync(join(kit, 'vulkan'));
   if (existsSync(VULKAN_LOADER)) copyFileSync(VULKAN_LOADER, join(kit, 'vulkan/libvulkan.so.1'));

@@ -1,5 +1,6 @@
 // What must hold on a healthy, idle GPU host. Nothing here changes a setting or faults a kernel.
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { normalisePciAddress } from '../../lib/model/pci';
@@ -31,6 +32,9 @@ function assertReady(report, ...passed) {
     for (const { status, summary } of results) assert.equal(status, 'pass', `${id}: ${summary}`);
   }
 }
+
+/** The exit status by which semaphores.c says so. */
+const NOT_EXPORTABLE = 77;
 
 const visibleGpus = (report) => report.devices.filter(({ cudaIndex }) => cudaIndex !== null);
 
@@ -97,6 +101,18 @@ export const SUITE = {
     const result = await report('vulkan', '--vulkan');
     assertReady(result, 'draw', 'interop');
     return `Vulkan devices ${visibleGpus(result).map(({ vulkanIndex }) => vulkanIndex)}, in ${result.durationMs} ms`;
+  },
+
+  'a semaphore shared by Vulkan and CUDA': async ({ report }) => {
+    const program = join(KIT, 'semaphores');
+    const gpus = visibleGpus(await report('quick')).filter(({ vulkanIndex }) => vulkanIndex !== null);
+    if (!existsSync(program)) throw new Skip("the kit was built without Vulkan's headers");
+    if (gpus.length === 0) throw new Skip('no GPU has a Vulkan device');
+    for (const { vulkanIndex, cudaIndex } of gpus) {
+      await run(program, String(vulkanIndex), String(cudaIndex)).catch((error) => {
+        throw error.code === NOT_EXPORTABLE ? new Skip('the driver cannot export semaphores') : error;
+      });
+    }
   },
 
   'a picture through EGL': async ({ report }) => {
