@@ -38,7 +38,7 @@ async function* outputsOfNotebook(chunks: Chunks): AsyncGenerator<string> {
   for (let found; (found = source.exec(text));) {
     yield text.slice(from, found.index);
     from = source.lastIndex = endOfSource(text, source.lastIndex);
-    yield text.slice(found.index, from).replace(/[^\n]+/g, '');
+    yield '\n'.repeat(text.slice(found.index, from).split('\n').length - 1);
   }
   yield text.slice(from);
 }

@@ -16,7 +16,7 @@ interface Description {
   /** Whether it is in order only if at least as many of its checks passed as gave no answer. */
   needsMost?: true;
   /** What to say if this machine has nothing of the kind. Without it, a subject that has no news has no line. */
-  absent?: (checks: CheckResult[]) => string;
+  absent?: string;
 }
 
 const hasPassed = ({ status }: CheckResult) => status === 'pass';
@@ -48,7 +48,7 @@ function describePrograms(checks: CheckResult[], { programs = [] }: Partial<Repo
 
 /** In the order of the screen. Only the first stands above the GPUs. */
 const SUBJECTS: Record<Exclude<Subject, 'gpus'>, Description> = {
-  driver: { label: 'Driver', passed: describeDriver, isShownInTrouble: true, absent: () => 'not tested' },
+  driver: { label: 'Driver', passed: describeDriver, isShownInTrouble: true, absent: 'not tested' },
   links: { label: 'Links', passed: summariesOfPassed },
   health: {
     label: 'Health',
@@ -56,19 +56,18 @@ const SUBJECTS: Record<Exclude<Subject, 'gpus'>, Description> = {
       checks.some(gaveNoAnswer) ? 'no fault in what was read' : 'no reading shows a fault',
     ],
     needsMost: true,
-    absent: () => 'this machine gives no readings',
+    absent: 'this machine gives no readings',
   },
   host: { label: 'Host' },
   programs: {
     label: 'Programs',
     passed: describePrograms,
     isShownInTrouble: true,
-    absent: () => 'none that uses a GPU was found; --program names one',
+    absent: 'none that uses a GPU was found; --program names one',
   },
   rendering: {
     label: 'Rendering',
     passed: (checks, report) => describeRendering(checks.filter(hasPassed), report),
-    absent: ([first]) => first?.summary ?? '',
   },
   needs: {
     label: 'Needs',
@@ -141,7 +140,7 @@ function describe(report: Report, subject: keyof typeof SUBJECTS): { row: Row; c
   if (passes.length === 0) {
     if (!absent) return line('none', [], false);
     const isAbsent = checks.length > 0 && gaps.length === 0;
-    return line('untested', [isAbsent ? absent(checks) : 'not tested'], true);
+    return line('untested', [isAbsent ? absent : 'not tested'], true);
   }
   if (needsMost && countKinds(gaps) > countKinds(passes))
     return line('unread', ['too little was read to tell'], true);

@@ -39,7 +39,6 @@ describeOnMadeUpHosts('the screen of', () => {
 ✓ cuda:0      Simulated GeForce RTX 4090  usable  23.2/23.6 GiB free  41 C  22 W
 ✓ Health      no fault in what was read
 - Programs    none that uses a GPU was found; --program names one
-- Rendering   NVIDIA's Vulkan manifest was not found; --vulkan would say why
 ? Not read    the kernel log
 
 READY  1 GPU passed the quick level
@@ -61,7 +60,6 @@ READY  1 GPU passed the quick level
 - cuda:7      Simulated H100 80GB HBM3  untested  79.2/79.2 GiB free  33 C  71 W
 ✓ Health      no reading shows a fault
 - Programs    none that uses a GPU was found; --program names one
-- Rendering   NVIDIA's Vulkan manifest was not found; --vulkan would say why
 ✓ Needs       met: --min-cuda
 
 READY  7 GPUs passed the quick level
@@ -75,7 +73,6 @@ READY  7 GPUs passed the quick level
 ✓ cuda:0      Simulated H100 80GB HBM3 MIG  usable  9.8/9.8 GiB free  33 C  71 W
 ✓ Health      no fault in what was read
 - Programs    not tested
-- Rendering   NVIDIA's Vulkan manifest was not found; --vulkan would say why
 ? Not read    the kernel log
 
 READY  1 GPU passed the quick level
@@ -87,7 +84,6 @@ READY  1 GPU passed the quick level
 ✗ Driver      This machine has no NVIDIA GPU
 ? Health      too little was read to tell
 - Programs    not tested
-- Rendering   not tested
 ? Not read    whether every GPU answers
 
 FAIL  This machine has no NVIDIA GPU

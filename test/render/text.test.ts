@@ -151,7 +151,6 @@ describe('a healthy GPU at the deep level', () => {
   Load        2 min, 40-80 C ▂▄▇, 900-902 Gop/s
 ✓ Health      no fault in what was read
 - Programs    not tested
-- Rendering   not tested
 ? Not read    the kernel log
 i Note        note-0
 
@@ -160,8 +159,8 @@ READY  1 GPUs passed
   });
 
   test.each([
-    [2, 'Load '],
-    [3, 'note-2\ni More        --verbose shows the measurements\n'],
+    [3, 'Load '],
+    [4, 'note-3\ni More        --verbose shows the measurements\n'],
     [9, 'i More        --verbose shows the measurements and 9 notes\n'],
   ])('takes at most 14 lines with %d notes', (count, shown) => {
     expect(withNotes(count)).toContain(shown);
@@ -180,7 +179,6 @@ test('a narrow terminal gets the same words', () => {
               79.5/80 GiB free
 ✓ Health      no reading shows a fault
 - Programs    not tested
-- Rendering   not tested
 
 NOT READY  cuda:0: The GPU has not joined
            its NVLink fabric, so jobs across
