@@ -1,10 +1,10 @@
 /**
- * Makes this process die of SIGINT once its output is written. A shell leaves a loop on Ctrl-C only if the
- * command died of it: any exit code, even 130, says that the command dealt with the key itself.
+ * Makes this process die of the signal once its output is written. A shell leaves a loop on Ctrl-C only if the
+ * command died of SIGINT: any exit code, even 130, says that the command dealt with the key itself.
  */
-export function endAsInterrupted(): void {
+export function endAsInterrupted(signal: NodeJS.Signals = 'SIGINT'): void {
   process.once('exit', () => {
-    process.removeAllListeners('SIGINT');
-    process.kill(process.pid, 'SIGINT');
+    process.removeAllListeners(signal);
+    process.kill(process.pid, signal);
   });
 }

@@ -26,6 +26,10 @@ function complain(message: string): void {
   console.error(`gpu-doctor: ${printable(message.trim().replace(/^error: /, ''))}`);
 }
 
+function inTermsOfFlags({ option, problem, mentions }: OptionError): string {
+  return `${flagOf(option)} ${mentions ? problem.replace(mentions, flagOf(mentions)) : problem}`;
+}
+
 export async function runProgram(commands: readonly CommandName[], cuda?: EarlyCuda): Promise<void> {
   leavePipesAsTheyAre();
   adoptEarlyCuda(cuda);
@@ -39,15 +43,20 @@ export async function runProgram(commands: readonly CommandName[], cuda?: EarlyC
     .exitOverride();
   for (const name of commands) (await COMMANDS[name]())(program);
 
+  // What `run` writes to stdout is its job's output, whose loss it reports itself.
+  let printsResult = true;
+  program.hook('preAction', (_program, command) => {
+    printsResult = command.name() !== 'run';
+  });
   // A reader that has gone, as after `| head`, must not change the exit code.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') return;
+    if (error.code === 'EPIPE' || !printsResult) return;
     complain(`cannot write the result: ${error.message}`);
     process.exitCode ||= NO_VERDICT;
   });
 
   await program.parseAsync().catch((error: unknown) => {
-    if (error instanceof OptionError) complain(`${flagOf(error.option)} ${error.problem}`);
+    if (error instanceof OptionError) complain(inTermsOfFlags(error));
     else if (!(error instanceof CommanderError)) console.error(error);
     process.exitCode ??= error instanceof CommanderError && error.exitCode === 0 ? 0 : NO_VERDICT;
   });

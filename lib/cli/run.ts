@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import type { Command } from 'commander';
 import { jobDescriptorLimit } from '../host/descriptor-limit';
 import { OPERATING_SYSTEM } from '../host/operating-system';
@@ -44,11 +45,13 @@ async function run(
   const signals = OPERATING_SYSTEM.isWindows ? listenToConsole() : forwardSignals(inherited.ignoredSignals);
   plan.launch.inheritance = { ...inherited, descriptorLimit: await jobDescriptorLimit('launcher') };
   const progress = progressLine();
+  const queue = { hasWaited: false };
   const report = await superviseFor(
     {
       caller: { findsPrograms: true, jobParent: 'launcher', interrupt: signals.interrupt },
       onProgress: progress.onProgress,
       onWait(message) {
+        queue.hasWaited = true;
         // A log has no progress line.
         if (output.format === 'text' && !stderr.isTTY) stderr.write(ownLine(message, terminal));
       },
@@ -74,6 +77,16 @@ async function run(
   });
   // Otherwise the last line on the terminal is the job's.
   if (report.job.rechecked || report.job.outcome === 'not-started') progress.clear();
+
+  if (queue.hasWaited && report.job.outcome === 'not-started' && signals.interrupt.aborted) {
+    // A cancelled wait says nothing about the machine. The exit code is for Windows and for PID 1, which the signal spares.
+    const signal = signals.interrupt.reason as NodeJS.Signals;
+    const exitCode = 128 + constants.signals[signal];
+    output.writeFiles({ ...report, job: { ...report.job, exitCode } });
+    process.exitCode = exitCode;
+    if (!OPERATING_SYSTEM.isWindows) endAsInterrupted(signal);
+    return;
+  }
 
   output.writeFiles(report);
   if (output.format === 'text')

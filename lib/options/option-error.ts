@@ -4,11 +4,14 @@ import { inspect } from 'node:util';
 export class OptionError extends TypeError {
   readonly option: string;
   readonly problem: string;
+  /** Another option that `problem` names. */
+  readonly mentions: string | undefined;
 
-  constructor(option: string, problem: string) {
+  constructor(option: string, problem: string, mentions?: string) {
     super(`${option} ${problem}`);
     this.option = option;
     this.problem = problem;
+    this.mentions = mentions;
   }
 }
 

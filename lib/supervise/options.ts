@@ -58,7 +58,7 @@ export function planJob(command: unknown, options: SuperviseOptions): JobPlan {
   const { settings, policy, job } = resolveOptions(checkOptions);
   refusePassive(settings);
   if (parseSwitch('wait', wait) && settings.pick === null)
-    throw new OptionError('wait', 'needs pick, which says how many GPUs to wait for');
+    throw new OptionError('wait', 'needs pick, which says how many GPUs to wait for', 'pick');
   for (const [name, stream] of Object.entries<Partial<Writable> | null>({ stdout, stderr })) {
     if (!stream?.write || !stream.on) throw expected(name, 'a writable stream', stream);
   }

@@ -192,20 +192,22 @@ describe('run --pick', () => {
     expect(result.ids).toEqual([result.given[0]]);
   });
 
-  test('--wait can be interrupted', async () => {
-    const status = await withLeases(
+  test.each(['SIGTERM', 'SIGINT'])('--wait ends quietly on %s, and dies of it', async (signal) => {
+    const result = await withLeases(
       'tiny',
       `await acquire();
        const waiting = command(['run', '--pick', '1', '--wait', '--', 'true']);
+       let stderr = '';
+       waiting.stderr.on('data', (data) => (stderr += data));
        await said(waiting.stderr, 'waiting for 1 free GPU');
-       waiting.kill('SIGTERM');
-       return (await Promise.all([require('node:events').once(waiting, 'exit'), said(waiting.stderr, 'interrupted')]))[0][0];`,
+       waiting.kill('${signal}');
+       return [...(await require('node:events').once(waiting, 'close')), stderr];`,
     );
-    expect(status).toBe(125);
+    expect(result).toEqual([null, signal, 'gpu-doctor: waiting for 1 free GPU\n']);
   });
 
   test('--wait needs --pick, and refuses more GPUs than there are', async () => {
-    expect((await doctor('tiny', 'run', '--wait', '--', 'true')).stderr).toMatch(/--wait needs pick/);
+    expect((await doctor('tiny', 'run', '--wait', '--', 'true')).stderr).toMatch(/--wait needs --pick/);
     const argv = [process.execPath, CLI, 'run', '--pick', '2', '--wait', '--', 'echo', 'ran'];
     expect(await onMachine('tiny', argv)).toMatchObject({ status: 125, stdout: '' });
   });

@@ -58,6 +58,7 @@ describe('a file', () => {
 test('output that could not be passed on is no success', async () => {
   const { status, stderr } = await inShell(`${RUN} echo result >/dev/full`);
   expect([status, stderr]).toEqual([1, expect.stringContaining('could not be written (ENOSPC)')]);
+  expect(stderr.match(/ENOSPC/g)).toHaveLength(1);
 });
 
 test('a real-time signal is passed on', async () => {
