@@ -150,7 +150,7 @@ test('preflight, probe and watch work from the library', async () => {
       for await (const { verdict } of watch({ intervalMs: 200 })) {
         seen.push(verdict);
         if (verdict !== 'ready') break;
-        require('fs').writeFileSync(process.env.SIMULATED_MACHINE_DIR + '/lost', '');
+        require('fs').writeFileSync('Z:' + process.env.SIMULATED_MACHINE_DIR + '/lost', '');
       }
       console.log(seen.join());
     })();`;

@@ -27,20 +27,25 @@ function removeDriver(folder = SYSTEM32) {
 }
 
 /** `finished` resolves with `{ status, stdout, stderr, calls }`. Node under Wine can write to files, and not to pipes. */
-function startNode(machine, args, { executable = 'C:\\node.exe', cwd = DRIVE, env = {} } = {}) {
-  const launch = prepareLaunch(machine, ['wine'], { logCalls: true });
+function startNode(
+  machine,
+  args,
+  { executable = 'C:\\node.exe', cwd = DRIVE, env = {}, logCalls = true } = {},
+) {
+  const launch = prepareLaunch(machine, ['wine'], { logCalls });
   const files = ['stdout', 'stderr'].map((name) => join(launch.folder, name));
   const descriptors = files.map((file) => fs.openSync(file, 'w'));
   const child = spawn('wine', [executable, ...args], {
     cwd,
-    env: { ...launch.env, ...WINE_VARIABLES, SIMULATED_MACHINE_DIR: `Z:${launch.folder}`, ...env },
+    // The machine's folder keeps its Unix path, which both the DLLs under Wine and the Linux Vulkan layer can open.
+    env: { ...launch.env, ...WINE_VARIABLES, ...env },
     stdio: ['ignore', ...descriptors],
   });
   descriptors.forEach((descriptor) => fs.closeSync(descriptor));
   const finished = once(child, 'exit')
     .then(([status]) => {
       const [stdout, stderr] = files.map((file) => fs.readFileSync(file, 'utf8'));
-      return { status, stdout, stderr, calls: launch.readCalls() };
+      return { status, stdout, stderr, calls: logCalls ? launch.readCalls() : null };
     })
     .finally(launch.cleanup);
   return { child, finished, readCalls: launch.readCalls };
