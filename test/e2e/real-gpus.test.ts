@@ -16,7 +16,7 @@ test.each(['txt', 'xml'])("an H100's %s capture replays as the real GPU was repo
   expect(report.devices).toMatchObject([{ id, pciBusId, vbios, capability }]);
 });
 
-test.each(['h100-quick', 'h100-standard', 'h100-deep', 'h200-deep'])(
+test.each(['h100-quick', 'h100-standard', 'h100-deep', 'h200-deep', 'h200-programs'])(
   'the first screen of %s takes at most 14 lines',
   async (name) => {
     const lines = (await succeed([process.execPath, CLI, 'show', pathOf(name)])).trimEnd().split('\n');
