@@ -54,7 +54,9 @@ async function holdLoad(session: Session, nvml: NvmlReader, gpu: Gpu, context: P
     (value) => {
       if (memoryTests.length === 0) memoryTests.push(guarded(facts, ['load'], testMemory));
       cuda.record(id, 'loadCompute', { ok: true, value });
-      if (elapsedMs() - (throughput.at(-1)?.elapsedMs ?? -Infinity) >= intervalMs)
+      const last = throughput.at(-1);
+      // The first round only queues its launches, which is no drop in the rate.
+      if (!last || (elapsedMs() - last.elapsedMs >= intervalMs && value.operations > last.operations))
         throughput.push({ elapsedMs: elapsedMs(), operations: value.operations });
       session.progress({
         message: 'holding full load',
