@@ -183,7 +183,9 @@ export async function startCluster(gpuFiles = ['nvidia[0-1]']) {
       uptimes.clear();
       for (const node of NODES) rmSync(join(folder, `${node}.prolog.sh`), { force: true });
       await eventually(async () => {
-        await cluster.run('scontrol', 'update', 'NodeName=n[1-3]', 'State=UNDRAIN');
+        // Slurm marks a node as not responding whenever it is undrained, so the others must be left alone.
+        for (const node of Object.keys(await cluster.drained()))
+          await cluster.run('scontrol', 'update', `NodeName=${node}`, 'State=UNDRAIN');
         expect((await cluster.run('sinfo', '-h', '--format=%D %T')).stdout).toBe('3 idle\n');
       });
     },
