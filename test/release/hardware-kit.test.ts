@@ -48,6 +48,9 @@ const xmlCapture = (uuid, serial, command) => `<gpu id="00000000:3B:00.0">
   <clusterUuid>00000000-0000-0000-0000-000000000000</clusterUuid><process_name>${command}</process_name>
 </gpu>`;
 
+/** The stand-in for Python holds no package that could compute, which this case must notice. */
+const NEEDS_REAL_TORCH = "the host's packages, tried for real";
+
 /** Stand-ins that answer as nvidia-smi and a Python with torch would. */
 function witnesses({ devices: [device], host }, changes = {}) {
   const { name, vbios, capability, memoryBytes, id, pciBusId } = { ...device, ...changes };
@@ -106,7 +109,7 @@ describe('beside nvidia-smi and torch', () => {
   });
 
   test('it agrees with them, and reports a missed target without failing', () => {
-    expect(kit.status).toBe(0);
+    expect(kit.failed).toEqual([NEEDS_REAL_TORCH]);
     expect(kit.results).toMatchObject({
       'devices as nvidia-smi sees them': { status: 'pass' },
       'devices as torch sees them': { status: 'pass' },
@@ -204,7 +207,7 @@ test('it fails on a warning from a check that only the standard and deep levels 
 test('it fails when they see another GPU', async () => {
   expect(await runKit('tiny', witnesses(await tinyReport(), { name: 'Another card' }))).toMatchObject({
     status: 1,
-    failed: ['devices as nvidia-smi sees them', 'devices as torch sees them'],
+    failed: [NEEDS_REAL_TORCH, 'devices as nvidia-smi sees them', 'devices as torch sees them'],
   });
 });
 

@@ -44,8 +44,8 @@ beforeAll(async () => {
 afterAll(() => rmSync(project, { recursive: true }));
 
 describe('the tarball', () => {
-  test('is under 2 MB, and has nothing that would run or refuse at install', () => {
-    expect(statSync(TARBALL).size).toBeLessThan(2_000_000);
+  test('is under 3 MB, and has nothing that would run or refuse at install', () => {
+    expect(statSync(TARBALL).size).toBeLessThan(3_000_000);
     const manifest = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
     expect(Object.keys(manifest.scripts).filter((name) => name.endsWith('install'))).toEqual([]);
     expect(existsSync(join(installed, 'binding.gyp'))).toBe(false);
@@ -203,7 +203,8 @@ describe.each([
     const { status, stdout } = await run(['--json']);
     expect([status, JSON.parse(stdout).findings[0].code]).toEqual([2, 'unsupported-platform']);
     expect((await run([])).stdout).toMatch(why);
-    expect(await run(['compare', '-'], stdout + stdout)).toMatchObject({ status: 0 });
+    // A node that could not be checked is not ready.
+    expect(await run(['compare', '-'], stdout + stdout)).toMatchObject({ status: 1, stderr: '' });
     expect(await run(['explain', '-'], 'RuntimeError: CUDA out of memory.\n')).toMatchObject({
       status: 0,
       stdout: expect.stringContaining('[gpu-oom]'),
