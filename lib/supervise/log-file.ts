@@ -8,7 +8,7 @@ import type { ScannedLog } from '../problems/logs/recorder';
 import { Scanner } from '../problems/logs/scanner';
 
 /** Enough for what a program says as it starts, such as that it will use the CPU. */
-const START_BYTES = MiB / 4;
+const START_BYTES = 4 * MiB;
 const MARK_BYTES = 64;
 
 export interface LogFile {
@@ -56,7 +56,7 @@ export function openLogFile(descriptor: number, name: string): LogFile | null {
     const start = readMark().equals(markBefore) ? sizeBefore : 0;
     // A process that the job has left behind may write for ever.
     const end = orNull(() => fstatSync(reader as number).size) ?? 0;
-    const piece = Buffer.allocUnsafe(START_BYTES);
+    const piece = Buffer.allocUnsafe(MiB);
     for (let at = start; at < end && (at - start < START_BYTES || wantsAll());) {
       const got = await promisify(read)(reader as number, piece, 0, piece.length, at).catch(() => null);
       if (!got?.bytesRead) break;
